@@ -1,0 +1,31 @@
+import pLimit from 'p-limit';
+
+/** Like `Promise.all`, but it fails only once all have ended, so that no work outlives its caller's clean-up. */
+export async function allFinished<T extends readonly unknown[] | []>(work: T) {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
+/** Maps with at most `limit` calls under way. Results keep the order of `items`. */
+export function mapConcurrent<T, R>(items: Iterable<T>, limit: number, work: (item: T) => Promise<R>): Promise<R[]> {
+  const limited = pLimit(limit);
+  return allFinished(Array.from(items, (item) => limited(work, item)));
+}
+
+/** Computes a value on first use, and keeps it. */
+export function lazy<T>(compute: () => T): () => T {
+  let kept: { readonly value: T } | undefined;
+  return () => {
+    kept ??= { value: compute() };
+    return kept.value;
+  };
+}
+
+/** Computes a value once for each key. */
+export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
+  const kept = new Map<K, V>();
+  return (key) => {
+    if (!kept.has(key)) kept.set(key, compute(key));
+    return kept.get(key) as V;
+  };
+}

@@ -1,0 +1,44 @@
+import { codeOf } from '../core/errors.ts';
+
+export const ATTEMPTS = 6;
+const FIRST_DELAY_MS = 150;
+const LONGEST_DELAY_MS = 120_000;
+
+const PASSING_STATUSES = new Set([408, 500, 502, 503, 504]);
+const DROPPED = /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_\w+)$/;
+const TIMED_OUT = /^(ETIMEDOUT|UND_ERR_(CONNECT|HEADERS|BODY)_TIMEOUT)$/;
+
+export interface Answer {
+  readonly status: number;
+  header(name: string): string | undefined;
+}
+
+/** How long to wait before sending again; `undefined` where the answer stands. `attempt` counts from 1. */
+export function delayAfterAnswer(answer: Answer, attempt: number, repeatable: boolean): number | undefined {
+  const asked = askedDelay(answer);
+  // GitHub also throttles with 403. A throttled request was not carried out, so any may be sent again.
+  const throttled = answer.status === 429 || (answer.status === 403 && asked !== undefined);
+  if (attempt >= ATTEMPTS || !(throttled || (repeatable && PASSING_STATUSES.has(answer.status)))) return undefined;
+  const delay = asked ?? backoff(attempt);
+  return delay <= LONGEST_DELAY_MS ? delay : undefined;
+}
+
+export function delayAfterError(error: unknown, attempt: number, repeatable: boolean): number | undefined {
+  const code = codeOf(error) ?? '';
+  // Nobody listening is rarely a passing fault, and preflight should say so within a second.
+  if (code === 'ECONNREFUSED') return attempt < 3 ? backoff(attempt) : undefined;
+  const attempts = DROPPED.test(code) ? ATTEMPTS : TIMED_OUT.test(code) ? 2 : 0;
+  return repeatable && attempt < attempts ? backoff(attempt) : undefined;
+}
+
+function backoff(attempt: number): number {
+  return FIRST_DELAY_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
+}
+
+function askedDelay({ header }: Answer): number | undefined {
+  const after = header('retry-after');
+  const reset = header('x-ratelimit-remaining') === '0' ? Number(header('x-ratelimit-reset')) * 1000 : Number.NaN;
+  const until =
+    after === undefined ? reset : /^\d+$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after);
+  return Number.isNaN(until) ? undefined : Math.max(0, until - Date.now());
+}
