@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import { checkSchema } from './check.ts';
+import { unitName } from './common.ts';
+import { consumerKeys } from './consumers.ts';
+import { imageSchema } from './images.ts';
+import { moduleSchema, stackSchema, vaultSchema } from './terraform.ts';
+import { signingSchema, trustRuleSchema } from './trust.ts';
+import { versioningKeys } from './versioning.ts';
+
+export const configSchema = z.strictObject({
+  $schema: z.string().optional(),
+  registry: z.string().optional().describe('Images are published as <registry>/<name>'),
+  insecureRegistries: z
+    .array(z.string())
+    .default([])
+    .describe('Hosts besides loopback that are spoken to in plain HTTP'),
+  images: z
+    .record(unitName, z.union([z.literal(false), imageSchema]))
+    .default({})
+    .describe('Settings by image; false leaves out one that would be found'),
+  modules: z.record(unitName, moduleSchema).default({}).describe('Terraform modules'),
+  stacks: z.record(unitName, stackSchema).default({}).describe('Terraform stacks'),
+  ...versioningKeys,
+  ...consumerKeys,
+  signing: signingSchema.prefault({}).describe('How releases are signed'),
+  trust: z.array(trustRuleSchema).default([]).describe('Whose signatures are accepted, by image'),
+  vault: vaultSchema.prefault({}).describe('How vault: secrets are read'),
+  check: checkSchema.prefault({}).describe('Settings of goldseal check'),
+});
+
+export type Config = z.output<typeof configSchema>;

@@ -1,0 +1,74 @@
+import { Composer, type CST, type Document, isAlias, isMap, isNode, isScalar, isSeq, Parser } from 'yaml';
+import { messageOf, UsageError } from '../core/errors.ts';
+import { lineFinder } from '../core/text.ts';
+
+/** A parsed YAML (or JSON) file. Node ranges are offsets into the text as it was given. */
+export interface YamlFile {
+  readonly name: string;
+  readonly documents: readonly Document.Parsed[];
+  lineAt(offset: number): number;
+}
+
+export interface YamlOptions {
+  /** For files whose own consumers let the later key win. */
+  readonly allowDuplicateKeys?: boolean;
+}
+
+const DEEPEST_NESTING = 200;
+// The library's measure of how far aliases multiply a document.
+const MOST_ALIASES = 10_000;
+
+/** Custom tags such as `!reference` stay on their nodes, unresolved. */
+export function parseYaml(text: string, name: string, options: YamlOptions = {}): YamlFile {
+  const lineAt = lineFinder(text);
+  const invalid = (message: string, offset: number) =>
+    new UsageError('YAML_INVALID', message, { where: `${name}:${lineAt(offset)}` });
+  const tokens = [...new Parser().parse(text)];
+  const tooDeep = findTooDeep(tokens);
+  if (tooDeep) throw invalid(`nesting is over the limit of ${DEEPEST_NESTING} levels`, tooDeep.offset);
+  const composer = new Composer({ merge: true, uniqueKeys: !options.allowDuplicateKeys, logLevel: 'silent' });
+  const documents = [...composer.compose(tokens, true, text.length)];
+  const error = documents.flatMap((document) => document.errors)[0];
+  if (error) throw invalid(error.message, error.pos[0]);
+  return { name, documents, lineAt };
+}
+
+/** The plain data of one document, with aliases and merge keys resolved. */
+export function dataOf(file: YamlFile, document: Document.Parsed): unknown {
+  try {
+    return document.toJS({ maxAliasCount: MOST_ALIASES });
+  } catch (error) {
+    const problem = messageOf(error).replace(/^Excessive alias count.*/, 'aliases expand past the limit');
+    throw new UsageError('YAML_INVALID', problem, { where: `${file.name}:${file.lineAt(document.range[0])}` });
+  }
+}
+
+/** `file:line` of the key or item at `path`, or of the nearest one above it that exists. */
+export function locate(file: YamlFile, document: Document.Parsed, path: readonly PropertyKey[]): string {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range[0] ?? 0;
+  for (const key of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && `${item.key.value}` === key) : undefined;
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+    const marker = pair?.key ?? node;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+  }
+  return `${file.name}:${file.lineAt(offset)}`;
+}
+
+/** Walks without recursion, before the composer's recursion could overflow the stack. */
+function findTooDeep(tokens: readonly CST.Token[]): CST.Token | undefined {
+  let level = tokens.flatMap((token) => (token.type === 'document' && token.value ? [token.value] : []));
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > DEEPEST_NESTING) return level[0];
+    level = level.flatMap(childrenOf);
+  }
+  return undefined;
+}
+
+function childrenOf(token: CST.Token): CST.Token[] {
+  const items: readonly CST.CollectionItem[] = 'items' in token ? token.items : [];
+  return items.flatMap(({ key, value }) => [key, value]).filter((child) => child != null);
+}
