@@ -1,0 +1,45 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { GoldsealError } from '../core/errors.ts';
+import type { System } from '../sys/system.ts';
+import type { Style } from './style.ts';
+
+export interface Invocation<Flags> {
+  readonly system: System;
+  readonly cwd: string;
+  /** The positional arguments. */
+  readonly args: readonly string[];
+  readonly flags: Flags;
+  /** For text that goes to stdout. */
+  readonly style: Style;
+}
+
+/** What a command came to. One that has results to show besides its failure returns both; any other throws. */
+export interface Outcome {
+  /** Printed with `--json`. */
+  readonly json: object;
+  /** Printed otherwise. */
+  readonly text: string;
+  readonly failure?: GoldsealError | undefined;
+  /** For a command that passes on another program's. */
+  readonly exitCode?: number | undefined;
+}
+
+/** Makes `run` the action of `command`, with `--json`, progress, Ctrl-C and exit codes seen to. */
+export type Handle = <Flags>(command: Command, run: (invocation: Invocation<Flags>) => Promise<Outcome>) => void;
+
+/** Each file in `commands/` exports one of these as `define`. */
+export type Define = (command: Command, handle: Handle) => void;
+
+export function withExamples(command: Command, ...examples: readonly string[]): void {
+  command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+}
+
+/** Parses a flag that may be given several times. */
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function positiveInteger(value: string): number {
+  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
+  return Number(value);
+}

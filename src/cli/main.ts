@@ -1,0 +1,73 @@
+import { Command, CommanderError } from 'commander';
+import { UsageError } from '../core/errors.ts';
+import { GOLDSEAL_VERSION } from '../core/package.ts';
+import { type Define, type Handle, withExamples } from './command.ts';
+import { execute } from './execute.ts';
+import { styleFor } from './style.ts';
+
+const COMMANDS: Readonly<Record<string, string>> = {
+  init: 'Write config, starter tests and CI jobs for this repository',
+  plan: 'Show the next versions, and why',
+  build: 'Build and test images, and run the gates of modules; publish nothing',
+  test: 'Run structure tests on an image',
+  release: 'Build, test, sign and tag whatever has changed',
+  changelog: 'Print the changelog, from tags and commits',
+  audit: 'Hold every git tag against the registry and the signatures',
+  sign: 'Sign an image that was built elsewhere',
+  verify: 'Refuse images that the release job did not test and sign',
+  'verify-blob': 'Check a file against a Sigstore bundle',
+  pin: 'Add digests to the image references in files',
+  bump: 'Open or update merge requests in consuming repositories',
+  check: 'Find missing commands, unpinned references and plaintext secrets',
+  infra: 'Plan and apply Terraform stacks through sealed plans',
+  sandbox: 'Rehearse with a throwaway origin, registry and Sigstore',
+};
+
+export async function main(args: readonly string[]): Promise<void> {
+  // A reader such as `head` may leave early; that is no reason to stop half way through a release.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const program = await createProgram(args[0] === 'help' ? args[1] : args[0]);
+  try {
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return;
+    const message = error.code === 'commander.help' ? 'no command given' : error.message.replace(/^error: /, '');
+    const hint = `See "goldseal ${Object.hasOwn(COMMANDS, args[0] ?? '') ? `${args[0]} ` : ''}--help".`;
+    const failure = new UsageError('USAGE', message.replaceAll('\n', ' '), { hint });
+    await execute(args.includes('--json'), async () => ({ json: {}, text: '', failure }));
+  }
+}
+
+/** Only the chosen command's file is loaded. */
+async function createProgram(chosen: string | undefined): Promise<Command> {
+  const program = new Command('goldseal')
+    .description('Takes CI images from commit to consumer: version, build, test, sign, tag, pin, verify.')
+    .version(GOLDSEAL_VERSION, '--version')
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  withExamples(program, 'goldseal init', 'goldseal sandbox', 'goldseal release --help');
+  for (const [name, description] of Object.entries(COMMANDS)) {
+    const command = program.command(name).description(description);
+    if (name !== chosen) continue;
+    const { define }: { define: Define } = await import(`./commands/${name}.ts`);
+    define(command, handle);
+  }
+  return program;
+}
+
+const handle: Handle = (command, run) => {
+  if (!command.options.some(({ long }) => long === '--json')) command.option('--json', 'print one JSON document');
+  command.action(() =>
+    execute(command.opts().json === true, (system) =>
+      run({
+        system,
+        cwd: process.cwd(),
+        args: command.args,
+        flags: command.opts() as never,
+        style: styleFor(system.env, process.stdout),
+      }),
+    ),
+  );
+};
