@@ -1,0 +1,70 @@
+/** Other people's text, put into Markdown so that a forge shows it and does not act on it. */
+
+const ZERO_WIDTH_SPACE = '\u200b';
+
+/** GitLab deletes carriage returns before it looks for quick actions, so control characters cannot be left in. */
+const oneLine = (text: string): string => text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ').trim();
+
+/** A fence of backticks that is longer than any run of them inside the text. */
+function fenceFor(text: string, shortest: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 0);
+  return '`'.repeat(Math.max(shortest, longest + 1));
+}
+
+/**
+ * Text for a paragraph, a list item or a table cell: one line, with no markup, HTML, mention or quick action.
+ * Forges look for mentions in the rendered page, where a backslash is gone, so those get an invisible break.
+ */
+export function inertText(text: string): string {
+  return oneLine(text)
+    .replace(/[\\`*_[\]<>|~$]|&(?=#?\w+;)|^[#+=-]/g, '\\$&')
+    .replace(/@(?=[\p{L}\p{N}\\.-])/gu, `@${ZERO_WIDTH_SPACE}`)
+    .replace(/^\//, `${ZERO_WIDTH_SPACE}/`);
+}
+
+/** A code span. Inside a table, pass it through `table`, which protects the `|`. */
+export function inlineCode(text: string): string {
+  const code = oneLine(text) || ' ';
+  const fence = fenceFor(code, 1);
+  const padding = code.startsWith('`') || code.endsWith('`') ? ' ' : '';
+  return `${fence}${padding}${code}${padding}${fence}`;
+}
+
+/** A fenced block that the text cannot close. */
+export function codeBlock(text: string, language = ''): string {
+  const code = text.replace(/\r\n?/g, '\n').replace(/\n$/, '');
+  const fence = fenceFor(code, 3);
+  return `${fence}${language}\n${code}\n${fence}`;
+}
+
+/** A table of cells that are Markdown already. */
+export function table(headings: readonly string[], rows: readonly (readonly string[])[]): string {
+  const cell = (markdown: string) => markdown.replace(/\\?\|/g, '\\|');
+  const line = (cells: readonly string[]) => `| ${cells.map(cell).join(' | ')} |`;
+  return [line(headings), line(headings.map(() => '-')), ...rows.map(line)].join('\n');
+}
+
+/** The fence that is open after `line`, given the one that was open before it. */
+function fenceAfter(line: string, open: string): string {
+  if (!open) return /^`{3,}(?=[^`]*$)/.exec(line)?.[0] ?? '';
+  return /^ {0,3}`+\s*$/.test(line) && line.includes(open) ? '' : open;
+}
+
+/**
+ * Cuts Markdown to `limit` bytes of UTF-8, which no forge counts as more characters, and ends it with `notice`.
+ * It cuts between lines and closes an open code block, because half of either would turn inert text live.
+ */
+export function capMarkdown(markdown: string, limit: number, notice = '_The rest does not fit here._'): string {
+  if (Buffer.byteLength(markdown) <= limit) return markdown;
+  const kept: string[] = [];
+  let room = limit - Buffer.byteLength(notice) - '\n\n'.length;
+  let fence = '';
+  for (const line of markdown.split('\n')) {
+    const nextFence = fenceAfter(line, fence);
+    room -= Buffer.byteLength(line) + 1;
+    if (room < nextFence.length) break;
+    kept.push(line);
+    fence = nextFence;
+  }
+  return [...kept, ...(fence ? [fence] : []), '', notice].join('\n');
+}
