@@ -1,19 +1,69 @@
 import * as z from 'zod';
-import { secretReference, unitKeys } from './common.ts';
+import { oneOrMany, repoPath, secretReference, unitKeys } from './common.ts';
+
+const MINUTE_MS = 60_000;
+const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: MINUTE_MS, h: 60 * MINUTE_MS, d: 24 * 60 * MINUTE_MS };
+const DURATION_HELP = 'write a time such as 30m, 12h or 7d';
+
+const duration = z
+  .string(DURATION_HELP)
+  .regex(/^[1-9]\d*[smhd]$/, DURATION_HELP)
+  .transform((text) => ({ text, ms: Number.parseInt(text, 10) * (UNIT_MS[text.slice(-1)] ?? 0) }));
+
+const gate = z.enum(['fmt', 'validate', 'tflint', 'trivy', 'checkov', 'test']);
+const tool = z.enum(['tofu', 'terraform']);
+
+const terraformKeys = {
+  ...unitKeys,
+  tool: tool.optional().describe('By default tofu where it is installed, else terraform'),
+  gates: oneOrMany(gate)
+    .optional()
+    .describe('Checks that must be installed and pass; by default fmt, validate, test and the installed scanners'),
+};
 
 export const moduleSchema = z.strictObject({
-  ...unitKeys,
-  system: z.string().optional(),
+  ...terraformKeys,
+  system: z
+    .string()
+    .regex(/^[a-z0-9]{1,64}$/, 'a system has lower-case letters and digits only, such as aws')
+    .default('generic')
+    .describe("The last part of the module's registry address, usually its main provider"),
 });
 
 export const stackSchema = z.strictObject({
-  ...unitKeys,
-  secrets: z.record(z.string(), secretReference).default({}),
+  ...terraformKeys,
+  backend: z.literal('gitlab').optional().describe("Keep the state in GitLab, under the stack's name"),
+  backendConfig: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+    .default({})
+    .describe("Settings for the stack's own backend block; never credentials"),
+  varFiles: oneOrMany(repoPath).default([]).describe("Variable files, from the repository's root"),
+  secrets: z
+    .record(z.string().regex(/^[A-Za-z_][\w-]*$/, 'not the name of an environment variable'), secretReference)
+    .default({})
+    .describe('Environment variables for tofu, and where each is read from'),
+  stateEncryption: secretReference.optional().describe("The passphrase of OpenTofu's state encryption"),
+  planEncryption: z
+    .union([z.literal(false), secretReference])
+    .optional()
+    .describe("The passphrase of the sealed plan, by default stateEncryption's; false leaves the plan readable"),
+  protect: oneOrMany(z.string().min(1))
+    .default([])
+    .describe('Resources and modules that no plan may destroy or replace; * matches any text'),
+  maxPlanAge: duration.prefault('24h').describe('How long a plan may wait for its approval'),
+  allowRemoteState: z.boolean().default(false).describe('Allow terraform_remote_state data sources'),
 });
 
 export const vaultSchema = z.strictObject({
-  address: z.string().optional(),
+  address: z.string().optional().describe('By default $VAULT_ADDR'),
+  namespace: z.string().optional().describe('By default $VAULT_NAMESPACE'),
+  role: z.string().optional().describe("The role to log in to with the job's ID token; by default $VAULT_AUTH_ROLE"),
+  authPath: z.string().optional().describe('Where the JWT method is mounted; by default $VAULT_AUTH_PATH, else jwt'),
+  audience: z.string().optional().describe("The audience of the ID token asked of GitHub; by default Vault's address"),
 });
 
+export type GateName = z.output<typeof gate>;
+export type ToolName = z.output<typeof tool>;
 export type ModuleSettings = z.output<typeof moduleSchema>;
 export type StackSettings = z.output<typeof stackSchema>;
+export type VaultSettings = z.output<typeof vaultSchema>;

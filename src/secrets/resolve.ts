@@ -1,0 +1,81 @@
+import type { VaultSettings } from '../config/schema/terraform.ts';
+import { allFinished, memoize } from '../core/concurrency.ts';
+import { isRecord } from '../core/data.ts';
+import { UsageError } from '../core/errors.ts';
+import { suggest } from '../core/text.ts';
+import type { System } from '../sys/system.ts';
+import { decryptSops } from './sops.ts';
+import { openVault } from './vault.ts';
+import { readKv } from './vault-kv.ts';
+
+/** As much of a loaded goldseal.yaml as secrets need. */
+export interface SecretsConfig {
+  readonly root: string;
+  readonly config: { readonly vault: VaultSettings };
+}
+
+/**
+ * Reads `env:NAME`, `sops:FILE#key` and `vault:PATH#key`. Each file and path is read once, every value is masked
+ * from here on, and a Vault token that we logged in for is revoked before this returns.
+ */
+export async function resolveSecrets(
+  system: System,
+  { root, config }: SecretsConfig,
+  references: Readonly<Record<string, string>>,
+): Promise<Record<string, string>> {
+  const vault = openVault(system, config.vault);
+  const documents = {
+    sops: memoize((file: string) => decryptSops(system, vault, root, file)),
+    vault: memoize((path: string) => readKv(vault, path)),
+  };
+  const read = async (reference: string): Promise<unknown> => {
+    const [, source, place = '', key = ''] = /^(sops|vault):([^#]+)#(.+)$/.exec(reference) ?? [];
+    if (source === 'sops' || source === 'vault') return valueAt(await documents[source](place), key, reference);
+    return system.env[reference.slice('env:'.length)];
+  };
+  const resolve = async ([name, reference]: [string, string]) =>
+    [name, masked(system, await read(reference), reference)] as const;
+  try {
+    return Object.fromEntries(await allFinished(Object.entries(references).map(resolve)));
+  } finally {
+    await vault.close();
+  }
+}
+
+/** A key that has dots in its name wins over the nested keys that they would spell. */
+function valueAt(document: unknown, key: string, reference: string): unknown {
+  const entries = new Map(Object.entries(typeof document === 'object' ? (document ?? {}) : {}));
+  if (entries.has(key)) return entries.get(key);
+  const parent = [...entries.keys()].find((name) => key.startsWith(`${name}.`));
+  if (parent !== undefined) return valueAt(entries.get(parent), key.slice(parent.length + 1), reference);
+  throw new UsageError('SECRET_MISSING', `there is no key "${key}"`, {
+    where: reference,
+    hint: suggest(key, [...entries.keys()]),
+  });
+}
+
+/** Lists and maps become JSON, which Terraform reads as such from a TF_VAR_ variable. */
+function masked(system: System, value: unknown, reference: string): string {
+  if (value === undefined || value === null || value === '') {
+    throw new UsageError('SECRET_MISSING', 'the secret is not set, or empty', {
+      where: reference,
+      hint: reference.startsWith('env:')
+        ? 'A protected CI variable reaches only jobs on protected branches.'
+        : undefined,
+    });
+  }
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    throw new UsageError('SECRET_INVALID', 'the secret is a number too long to be read exactly', {
+      where: reference,
+      hint: 'Store it as a string, in quotes.',
+    });
+  }
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  for (const secret of [text, ...stringsIn(value)]) system.redactor.add(secret);
+  return text;
+}
+
+function stringsIn(value: unknown): string[] {
+  if (Array.isArray(value) || isRecord(value)) return Object.values(value).flatMap(stringsIn);
+  return typeof value === 'string' ? [value] : [];
+}

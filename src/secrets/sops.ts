@@ -1,0 +1,85 @@
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Environment } from '../core/ci.ts';
+import { tryParseJson } from '../core/data.ts';
+import { RefusalError, UnfinishedError, UsageError } from '../core/errors.ts';
+import { lastLines } from '../core/text.ts';
+import { dataOf, parseYaml } from '../syntax/yaml.ts';
+import { readText, withTempFolder } from '../sys/files.ts';
+import type { System } from '../sys/system.ts';
+import type { Vault } from './vault.ts';
+
+type Format = 'yaml' | 'json' | 'dotenv' | 'ini';
+
+// Without a token in the environment, sops would send the one in ~/.vault-token.
+const WITHOUT_VAULT: Environment = { VAULT_TOKEN: 'none', SOPS_HC_VAULT_ALLOWLIST: 'none' };
+
+/** The whole of a SOPS file, in clear. It exists only in memory. */
+export async function decryptSops(system: System, vault: Vault, root: string, file: string): Promise<unknown> {
+  // A checkout on Windows adds carriage returns, which sops does not take in every format.
+  const text = (await readText(resolve(root, file), { shownAs: file })).replaceAll('\r\n', '\n');
+  const format = formatOf(file);
+  const settings = settingsIn(text, format, file);
+  if (!settings.some(([name]) => /^(sops_)?mac$/.test(name))) {
+    throw new UsageError('SOPS_NOT_ENCRYPTED', 'the file is not encrypted with SOPS', {
+      where: file,
+      hint: `Run "sops encrypt --in-place ${file}".`,
+    });
+  }
+  const servers = settings.filter(([name]) => /(^|_map_)vault_address$/i.test(name)).map(([, value]) => String(value));
+  const env = await vaultEnvironment(vault, servers, file);
+  const { exitCode, stdout, stderr } = await withTempFolder('sops', async (folder) => {
+    // sops gets the very text whose Vault addresses were checked.
+    const copy = join(folder, 'encrypted');
+    await writeFile(copy, text);
+    const args = ['--decrypt', '--input-type', format, '--output-type', 'json', copy];
+    return system.run('sops', args, { cwd: root, env, mayFail: true });
+  });
+  if (exitCode === 0) return tryParseJson(stdout);
+  throw new UnfinishedError('SOPS_FAILED', 'sops could not decrypt the file', {
+    where: file,
+    // A value that was added by hand is quoted back in clear.
+    details: lastLines(stderr, 30).replace(/(Input string ).*( does not match)/s, '$1***$2'),
+    hint: 'Give the job an age key in SOPS_AGE_KEY or, for Vault Transit, the address of Vault and a way to log in.',
+  });
+}
+
+function formatOf(file: string): Format {
+  if (/\.json$/i.test(file)) return 'json';
+  if (/\.ini$/i.test(file)) return 'ini';
+  return /\.env(\.|$)/i.test(file) && !/\.ya?ml$/i.test(file) ? 'dotenv' : 'yaml';
+}
+
+/** The names and values among which the file's SOPS metadata is. */
+function settingsIn(text: string, format: Format, file: string): [string, unknown][] {
+  if (format === 'dotenv' || format === 'ini') {
+    const lines = text.matchAll(/^[ \t]*([^\s=]+)[ \t]*=(.*)$/gm);
+    return Array.from(lines, ([, name = '', value = '']) => [name, value.trim()]);
+  }
+  const yaml = parseYaml(text, file);
+  return yaml.documents
+    .flatMap((document) => Object.entries(dataOf(yaml, document) ?? {}))
+    .flatMap(([name, value]) => (name === 'sops' ? leavesOf(name, value) : []));
+}
+
+function leavesOf(name: string, value: unknown): [string, unknown][] {
+  if (typeof value !== 'object' || value === null) return [[name, value]];
+  return Object.entries(value).flatMap(([key, inner]) => leavesOf(key, inner));
+}
+
+/** sops sends the token to whichever server the file names, whatever VAULT_ADDR says. */
+async function vaultEnvironment(vault: Vault, servers: readonly string[], file: string): Promise<Environment> {
+  if (servers.length === 0 || !vault.isAvailable) return WITHOUT_VAULT;
+  const foreign = servers.find((server) => originOf(server) !== originOf(vault.address ?? ''));
+  if (foreign !== undefined) {
+    throw new RefusalError('SOPS_FOREIGN_VAULT', `the file would have the Vault token sent to ${foreign}`, {
+      where: file,
+      hint: `The token is for ${vault.address}. Encrypt the file with that server's key.`,
+    });
+  }
+  return { VAULT_TOKEN: await vault.token(), VAULT_NAMESPACE: vault.namespace };
+}
+
+function originOf(address: string): string {
+  return URL.canParse(address) ? new URL(address).origin : address;
+}
