@@ -10,6 +10,8 @@ export interface Sandbox {
   readonly folder: string;
   /** Every `HOST:PORT` that goldseal may write to. */
   readonly hosts: readonly string[];
+  /** Takes the place of every registry that the config names. */
+  readonly registry: string;
   /** The temporary release branch. */
   readonly branch: string;
   /** The base URL of the stand-in for GitLab's module registry. */

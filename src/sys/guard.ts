@@ -18,7 +18,7 @@ export interface Confines {
 
 export function confineWrites(confines: Confines): WriteGuard {
   return (target) => {
-    if (isWithin(confines, target)) return;
+    if (isConfined(confines, target)) return;
     throw new RefusalError('SANDBOX_WRITE_REFUSED', 'the sandbox refuses to write outside itself', {
       where: target,
       hint: 'Run the command without "goldseal sandbox" to do this for real.',
@@ -26,7 +26,7 @@ export function confineWrites(confines: Confines): WriteGuard {
   };
 }
 
-function isWithin({ folder, hosts }: Confines, target: string): boolean {
+export function isConfined({ folder, hosts }: Confines, target: string): boolean {
   if (/^https?:\/\//i.test(target)) return URL.canParse(target) && hosts.includes(new URL(target).host);
   const path = target.startsWith('file://') ? fileURLToPath(target) : target;
   return isAbsolute(path) && relative(folder, path).split(/[\\/]/)[0] !== '..';

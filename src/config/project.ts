@@ -1,0 +1,94 @@
+import { basename, join } from 'node:path';
+import { UsageError } from '../core/errors.ts';
+import { sandboxOf } from '../core/sandbox.ts';
+import { suggest } from '../core/text.ts';
+import type { Path } from '../syntax/validate.ts';
+import { exists } from '../sys/files.ts';
+import type { System } from '../sys/system.ts';
+import { readLayout, toUnitName } from './discover.ts';
+import { findImages } from './images.ts';
+import { type ConfigFile, loadConfig } from './load.ts';
+import { inDependencyOrder } from './order.ts';
+import { linkSiblings } from './siblings.ts';
+import type { ImageUnit, Unit } from './units.ts';
+
+export interface Project extends ConfigFile {
+  /** Each comes after those that it needs. */
+  readonly units: readonly Unit[];
+}
+
+export async function loadProject(system: System, cwd: string): Promise<Project> {
+  const file = await loadConfig(system, cwd);
+  const rootName = () => repositoryName(system, file.root);
+  const images = await linkSiblings(file, await findImages(file, readLayout(file.root), rootName));
+  const units: Unit[] = [...images.map((image) => intoSandbox(system, image)), ...(await terraformUnits(file))];
+  if (units.length === 0) units.push({ kind: 'repo', name: await rootName(), path: '.', paths: [], needs: [] });
+  assertDistinctNames(file, units);
+  return { ...file, units: inDependencyOrder(units, (unit) => placeOf(file, unit, 'needs')) };
+}
+
+/** The named units in dependency order; all where none is named. */
+export function selectUnits({ units }: Project, names: readonly string[]): readonly Unit[] {
+  const known = units.map(({ name }) => name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new UsageError('UNIT_UNKNOWN', `there is no unit "${unknown}"`, { hint: suggest(unknown, known) });
+  }
+  return names.length > 0 ? units.filter(({ name }) => names.includes(name)) : units;
+}
+
+/** Where a unit's settings are in the config. */
+export function configPathOf({ kind, name }: Unit): Path {
+  return [`${kind}s`, name];
+}
+
+function placeOf(file: ConfigFile, unit: Unit, key: string): string {
+  const isListed = unit.kind !== 'image' || Object.hasOwn(file.config.images, unit.name);
+  return isListed ? file.locate([...configPathOf(unit), key]) : unit.dockerfile;
+}
+
+async function terraformUnits(file: ConfigFile): Promise<Unit[]> {
+  const { modules, stacks } = file.config;
+  const at = (name: string, path: string | undefined, folder: string) => ({ name, path: path ?? `${folder}/${name}` });
+  const units: Unit[] = [
+    ...Object.entries(modules).map(([name, it]) => ({
+      ...it,
+      ...at(name, it.path, 'modules'),
+      kind: 'module' as const,
+    })),
+    ...Object.entries(stacks).map(([name, it]) => ({ ...it, ...at(name, it.path, 'stacks'), kind: 'stack' as const })),
+  ];
+  for (const unit of units) {
+    if (await exists(join(file.root, unit.path))) continue;
+    throw new UsageError('CONFIG_INVALID', `${unit.kind} ${unit.name} has no folder ${unit.path}`, {
+      where: placeOf(file, unit, 'path'),
+      hint: 'Set its "path".',
+    });
+  }
+  return units;
+}
+
+/** Also an image with a `repository` of its own stays inside the sandbox. */
+function intoSandbox({ env }: System, image: ImageUnit): ImageUnit {
+  const sandbox = sandboxOf(env);
+  return sandbox ? { ...image, repository: `${sandbox.registry}/${image.name}` } : image;
+}
+
+function assertDistinctNames(file: ConfigFile, units: readonly Unit[]): void {
+  const seen = new Map<string, Unit>();
+  for (const unit of units) {
+    const other = seen.get(unit.name);
+    if (other) {
+      const message = `the ${other.kind} in ${other.path} and the ${unit.kind} in ${unit.path} are both named ${unit.name}`;
+      throw new UsageError('CONFIG_INVALID', message, { where: placeOf(file, unit, ''), hint: 'Rename one.' });
+    }
+    seen.set(unit.name, unit);
+  }
+}
+
+/** By the origin where there is one, since CI systems clone into folders of their own naming. */
+async function repositoryName(system: System, root: string): Promise<string> {
+  const args = ['config', '--file', join(root, '.git', 'config'), 'remote.origin.url'];
+  const origin = (await system.run('git', args, { mayFail: true })).stdout.trim();
+  return toUnitName(/([^/:]+?)(?:\/?\.git)?\/*$/.exec(origin)?.[1] ?? basename(root));
+}
