@@ -1,0 +1,134 @@
+import { UsageError } from '../core/errors.ts';
+import { capMarkdown } from '../core/markdown.ts';
+import type { System } from '../sys/system.ts';
+import type { Api } from './api.ts';
+import { commentUpserter } from './comments.ts';
+import { createOnce } from './create-once.ts';
+import { gitea } from './gitea.ts';
+import { github } from './github.ts';
+import { createTagByRelease, gitlab } from './gitlab.ts';
+import { linksOf } from './links.ts';
+import { type ForgeChoice, siteLocator } from './locate.ts';
+import { parseRemote } from './remote.ts';
+import { accessToken, type Token, tokenFor, tokenHint } from './tokens.ts';
+import type {
+  Driver,
+  ForgeRelease,
+  Links,
+  MergeRequests,
+  MergeRequestText,
+  ReleaseDraft,
+  Site,
+  TagDraft,
+} from './types.ts';
+
+/** One repository on GitLab, GitHub or Gitea. All text that it publishes is redacted, and capped to fit. */
+export interface Forge extends Site {
+  readonly links: Links;
+  /** For calls that only one forge has. */
+  readonly api: Api;
+  /** The most bytes in a release's notes. */
+  readonly notesLimit: number;
+  /** The most bytes in a comment or a merge request's description. */
+  readonly descriptionLimit: number;
+  /** There is a token, so releases can be written. */
+  readonly canWrite: boolean;
+  /** There is a token, and not GitLab's job token, so comments and merge requests can be written too. */
+  readonly canComment: boolean;
+  /** What to do where either of those is false. */
+  readonly tokenHint: string;
+  /** For git over HTTP to this server. */
+  readonly gitCredentials: { readonly username: string; readonly password: string } | undefined;
+  /** GitLab with only a job token, which as a rule may not push. */
+  readonly tagsThroughApi: boolean;
+  /** Only where `tagsThroughApi`. It also succeeds where somebody else made the tag, so read the tag back. */
+  createTag(tag: TagDraft): Promise<void>;
+  /** A release without notes, as `createTag` leaves it, is not finished and is not found. */
+  findRelease(tag: string): Promise<ForgeRelease | undefined>;
+  /** The git tag must exist. Notes that are there already are kept, since people edit them. */
+  ensureRelease(draft: ReleaseDraft): Promise<'created' | 'unchanged'>;
+  /** Keeps one comment of ours for each `marker`, a word such as `plan:prod`, and edits it in place. */
+  upsertComment(mergeRequest: number, marker: string, body: string): Promise<'created' | 'updated' | 'unchanged'>;
+  readonly mergeRequests: MergeRequests;
+}
+
+const DRIVERS = { gitlab, github, gitea };
+
+/** `undefined` for a plain git remote. */
+export async function openForge(
+  system: System,
+  remoteUrl: string,
+  choice: ForgeChoice = {},
+): Promise<Forge | undefined> {
+  const site = await siteLocator(system)(remoteUrl, choice);
+  return site && forgeAt(system, site, remoteUrl);
+}
+
+/** `secret` is a token for this repository alone, in place of the environment's. */
+export function forgeAt(system: System, site: Site, remoteUrl: string, secret?: string): Forge {
+  const token = chooseToken(system, site, remoteUrl, secret);
+  const driver = DRIVERS[site.kind]({ system, site, token });
+  const { api, limits } = driver;
+  const fitTo = (limit: number) => (text: string) => capMarkdown(system.redactor.redact(text), limit);
+  return {
+    ...site,
+    links: linksOf(site),
+    api,
+    notesLimit: limits.notes,
+    descriptionLimit: limits.description,
+    canWrite: token !== undefined,
+    canComment: token?.isJobToken === false,
+    tokenHint: tokenHint(system.env, site),
+    gitCredentials: token && { username: token.username, password: token.secret },
+    tagsThroughApi: token?.isJobToken === true,
+    createTag: (tag) => createTagByRelease(api, tag),
+    async findRelease(tag) {
+      const release = await driver.releases.find(tag);
+      return release?.notes.trim() ? release : undefined;
+    },
+    ensureRelease: (draft) => ensureRelease(driver, { ...draft, notes: fitTo(limits.notes)(draft.notes) }),
+    upsertComment: commentUpserter(driver, fitTo(limits.description)),
+    mergeRequests: publishing(driver.mergeRequests, fitTo(limits.description)),
+  };
+}
+
+function chooseToken(system: System, site: Site, remoteUrl: string, secret: string | undefined): Token | undefined {
+  const login = parseRemote(remoteUrl)?.login;
+  const token =
+    (secret === undefined ? undefined : accessToken(site.kind, "the consumer's token", secret)) ??
+    tokenFor(system.env, site) ??
+    (login && accessToken(site.kind, "the password in the remote's URL", login.password, login.username));
+  if (!token) return undefined;
+  system.redactor.add(token.secret);
+  if (/^[ -~]+$/.test(token.secret)) return token;
+  throw new UsageError(
+    'FORGE_TOKEN_INVALID',
+    `${token.source} has a line break or another character that no token has`,
+  );
+}
+
+async function ensureRelease({ releases }: Driver, draft: ReleaseDraft): Promise<'created' | 'unchanged'> {
+  if ((await releases.create(draft)) === 'created') return 'created';
+  const existing = await releases.find(draft.tag);
+  if (!existing || existing.notes.trim()) return 'unchanged';
+  await releases.update(existing, draft);
+  return 'created';
+}
+
+function publishing(requests: MergeRequests, fit: (text: string) => string): MergeRequests {
+  // Every forge takes a title of 255 characters.
+  const ready = ({ title, description }: MergeRequestText) => ({
+    title: fit(title).slice(0, 255),
+    description: fit(description),
+  });
+  return {
+    ...requests,
+    create: (branches, text) =>
+      createOnce(
+        () => requests.create(branches, ready(text)),
+        () => requests.find(branches).then((found) => (found?.state === 'open' ? found : undefined)),
+      ),
+    update: (number, text) => requests.update(number, ready(text)),
+    close: (number, text) => requests.close(number, ready(text)),
+  };
+}

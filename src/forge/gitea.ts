@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { type Api, type Connection, createApi } from './api.ts';
+import { comments, isBetween, type Pull, pullSchema, pullWrites, releases, toMergeRequest } from './github-style.ts';
+import type { Branches, Driver } from './types.ts';
+
+// Gitea has no limit of its own, but on MySQL it keeps a release's notes in a TEXT column.
+const TEXT_LIMIT = 65_535;
+
+const repositorySchema = z.object({ default_merge_style: z.string() });
+
+export function gitea(connection: Connection): Driver {
+  const { site, token } = connection;
+  const root = `${site.server}/api/v1`;
+  // Basic takes a token under any user's name, and also the password that a remote's URL may hold.
+  const login = token && Buffer.from(`${token.username}:${token.secret}`).toString('base64');
+  if (login) connection.system.redactor.add(login);
+  const api = createApi(connection, `${root}/repos/${site.path}`, login ? { authorization: `Basic ${login}` } : {});
+  return {
+    api,
+    userUrl: `${root}/user`,
+    limits: { notes: TEXT_LIMIT, description: TEXT_LIMIT },
+    releases: releases(api),
+    comments: comments(api),
+    mergeRequests: {
+      ...pullWrites(api),
+      async find(branches) {
+        const found = await findPull(api, branches);
+        return found && toMergeRequest(found);
+      },
+      async startAutoMerge(number, commit) {
+        const { default_merge_style } = await api.read('read the repository', { path: '' }, repositorySchema);
+        const json = { Do: default_merge_style, merge_when_checks_succeed: true, head_commit_id: commit };
+        const allow = (_status: number, body: string) => body.includes('already scheduled');
+        const call = { method: 'POST', path: `/pulls/${number}/merge`, json, allow, repeatable: true } as const;
+        await api.send(`set #${number} to auto-merge`, call);
+      },
+      async cancelAutoMerge(number) {
+        const call = { method: 'DELETE', path: `/pulls/${number}/merge`, allow: [404] } as const;
+        await api.send(`cancel the auto-merge of #${number}`, call);
+      },
+    },
+  };
+}
+
+/** Gitea's lists cannot be filtered by branch, and its look-up by branch gives any one match. That is often enough. */
+async function findPull(api: Api, branches: Branches): Promise<Pull | undefined> {
+  const path = `/pulls/${encodeURIComponent(branches.target)}/${branches.source}`;
+  const any = await api.find('look up a pull request', path, pullSchema);
+  if (!any || any.state === 'open') return any;
+  for (const state of ['open', 'closed']) {
+    for await (const pull of api.list('list pull requests', `/pulls?state=${state}&limit=50`, pullSchema)) {
+      if (isBetween(pull, branches)) return pull;
+    }
+  }
+  return any;
+}

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { lazy } from '../core/concurrency.ts';
+import { UnfinishedError } from '../core/errors.ts';
+import type { System } from '../sys/system.ts';
+import type { Api } from './api.ts';
+import type { MergeRequest, MergeRequests } from './types.ts';
+
+const PIPELINE_WAITS_MS = [0, 250, 500, 1000, 2000, 4000];
+
+const withId = z.object({ id: z.number() });
+
+const mergeRequestSchema = z.object({
+  iid: z.number(),
+  web_url: z.string(),
+  title: z.string(),
+  description: z.string().nullish(),
+  state: z.string(),
+  source_project_id: z.number().nullish(),
+  target_project_id: z.number(),
+  reviewers: z.array(withId).nullish(),
+  head_pipeline: withId.nullish(),
+  detailed_merge_status: z.string().nullish(),
+  sha: z.string().nullish(),
+});
+
+// https://docs.gitlab.com/api/merge_requests/
+export function gitlabMergeRequests(system: System, api: Api, root: string): MergeRequests {
+  // A project that has moved redirects reads to its old path, but refuses writes.
+  const base = lazy(async () => {
+    const { id } = await api.read('read the project', { path: '' }, withId);
+    return `${root}/projects/${id}/merge_requests`;
+  });
+  const read = async (number: number) =>
+    api.read(`read !${number}`, { path: `${await base()}/${number}` }, mergeRequestSchema);
+  const change = async (what: string, number: number, json: object) => {
+    await api.send(`${what} !${number}`, { method: 'PUT', path: `${await base()}/${number}`, json });
+  };
+  return {
+    async find({ source, target }) {
+      const query = new URLSearchParams({ source_branch: source, target_branch: target, per_page: '100' });
+      let newest: MergeRequest | undefined;
+      for await (const found of api.list('list merge requests', `${await base()}?${query}`, mergeRequestSchema)) {
+        if (found.source_project_id !== found.target_project_id) continue;
+        if (found.state === 'opened') return convert(found);
+        newest ??= convert(found);
+      }
+      return newest;
+    },
+    async create({ source, target }, text) {
+      const json = { source_branch: source, target_branch: target, remove_source_branch: true, ...text };
+      const call = { method: 'POST', path: await base(), json } as const;
+      return convert(await api.read('open a merge request', call, mergeRequestSchema));
+    },
+    update: (number, text) => change('update', number, text),
+    close: (number, text) => change('close', number, { ...text, state_event: 'close' }),
+    addLabels: (number, labels) => change('label', number, { add_labels: labels.join(',') }),
+    async addReviewers(number, reviewers) {
+      const ids = ((await read(number)).reviewers ?? []).map(({ id }) => id);
+      for (const name of reviewers) ids.push(await userId(api, root, name));
+      await change('ask for reviews of', number, { reviewer_ids: [...new Set(ids)] });
+    },
+    async startAutoMerge(number, sha) {
+      await awaitPipeline(system, () => read(number), sha);
+      // The first key took the place of the second in GitLab 17.11.
+      const json = { auto_merge: true, merge_when_pipeline_succeeds: true, sha };
+      await api.send(`set !${number} to auto-merge`, { method: 'PUT', path: `${await base()}/${number}/merge`, json });
+    },
+    async cancelAutoMerge(number) {
+      const path = `${await base()}/${number}/cancel_merge_when_pipeline_succeeds`;
+      await api.send(`cancel the auto-merge of !${number}`, { method: 'POST', path, allow: [406], repeatable: true });
+    },
+  };
+}
+
+type Found = z.output<typeof mergeRequestSchema>;
+
+function convert({ iid, web_url, title, description, state }: Found): MergeRequest {
+  const known = state === 'closed' || state === 'merged' ? state : 'open';
+  return { number: iid, url: web_url, title, description: description ?? '', state: known };
+}
+
+async function userId(api: Api, root: string, name: string): Promise<number> {
+  const path = `${root}/users?username=${encodeURIComponent(name)}`;
+  const [user] = await api.read(`look up ${name}`, { path }, withId.array());
+  if (user) return user.id;
+  throw new UnfinishedError('FORGE_REFUSED', `there is no user "${name}" to review`, { where: root });
+}
+
+/** Asked to auto-merge before it has made the pipeline, GitLab may merge at once, untested. */
+async function awaitPipeline({ signal }: System, read: () => Promise<Found>, commit: string): Promise<void> {
+  for (const wait of PIPELINE_WAITS_MS) {
+    await sleep(wait, undefined, { signal });
+    const { sha, head_pipeline, detailed_merge_status } = await read();
+    const isChecking = /^(preparing|unchecked|checking)$/.test(detailed_merge_status ?? '');
+    if (sha === commit && head_pipeline && !isChecking) return;
+  }
+  throw new UnfinishedError('FORGE_REFUSED', 'cannot set auto-merge: the merge request has no pipeline to wait for');
+}

@@ -1,0 +1,79 @@
+import * as z from 'zod';
+import { type Api, type Connection, createApi } from './api.ts';
+import { gitlabMergeRequests } from './gitlab-merge-requests.ts';
+import type { Driver, TagDraft } from './types.ts';
+
+// https://docs.gitlab.com/administration/instance_limits/
+const TEXT_LIMIT = 1_000_000;
+
+const releaseSchema = z
+  .object({ tag_name: z.string(), description: z.string().nullish() })
+  .transform(({ tag_name, description }) => ({ id: tag_name, notes: description ?? '' }));
+
+const noteSchema = z
+  .object({ id: z.number(), body: z.string(), author: z.object({ id: z.number() }).nullish() })
+  .transform(({ id, body, author }) => ({ id, body, author: author?.id, byBot: false }));
+
+export function gitlab(connection: Connection): Driver {
+  const { system, site, token } = connection;
+  const { CI_PROJECT_ID, CI_PROJECT_URL } = system.env;
+  // The number still holds after a project has moved, when writes to its old path are refused.
+  const project = (CI_PROJECT_URL === `${site.server}/${site.path}` && CI_PROJECT_ID) || encodeURIComponent(site.path);
+  const headers = token ? { [token.isJobToken ? 'job-token' : 'private-token']: token.secret } : {};
+  const root = `${site.server}/api/v4`;
+  const api = createApi(connection, `${root}/projects/${project}`, headers);
+  return {
+    api,
+    userUrl: `${root}/user`,
+    limits: { notes: TEXT_LIMIT, description: TEXT_LIMIT },
+    releases: releases(api),
+    comments: notes(api),
+    mergeRequests: gitlabMergeRequests(system, api, root),
+  };
+}
+
+/**
+ * The Releases API is the one way for a job token to make a tag. Where the tag exists it ignores `ref` and
+ * succeeds, so the answer proves nothing: the caller reads the tag back.
+ */
+export async function createTagByRelease(api: Api, { name, commit, message }: TagDraft): Promise<void> {
+  const json = { tag_name: name, ref: commit, tag_message: message };
+  await api.send(`create the tag ${name}`, { method: 'POST', path: '/releases', json, allow: [409], repeatable: true });
+}
+
+function releases(api: Api): Driver['releases'] {
+  const pathOf = (tag: string) => `/releases/${encodeURIComponent(tag)}`;
+  return {
+    find: (tag) => api.find(`read the release ${tag}`, pathOf(tag), releaseSchema),
+    async create({ tag, name, notes }) {
+      const json = { tag_name: tag, name, description: notes };
+      const call = { method: 'POST', path: '/releases', json, allow: [409], repeatable: true } as const;
+      return (await api.send(`create the release ${tag}`, call)).ok ? 'created' : 'exists';
+    },
+    async update({ id }, { name, notes }) {
+      await api.send(`write the notes of ${id}`, {
+        method: 'PUT',
+        path: pathOf(id),
+        json: { name, description: notes },
+      });
+    },
+  };
+}
+
+function notes(api: Api): Driver['comments'] {
+  const pathOf = (number: number) => `/merge_requests/${number}/notes`;
+  return {
+    list: (number) =>
+      api.list(`read the comments of !${number}`, `${pathOf(number)}?per_page=100&sort=asc`, noteSchema),
+    async create(number, body) {
+      await api.send(`comment on !${number}`, { method: 'POST', path: pathOf(number), json: { body } });
+    },
+    async update(number, id, body) {
+      await api.send(`edit a comment on !${number}`, {
+        method: 'PUT',
+        path: `${pathOf(number)}/${id}`,
+        json: { body },
+      });
+    },
+  };
+}

@@ -1,0 +1,42 @@
+/** A git remote on another machine. */
+export interface Remote {
+  readonly hostname: string;
+  /** For an SSH remote this is a guess: HTTPS on the same host. */
+  readonly origin: string;
+  readonly isHttp: boolean;
+  /** With neither slashes around it nor `.git`. */
+  readonly path: string;
+  readonly login: { readonly username: string; readonly password: string } | undefined;
+}
+
+// As git reads it: a colon before any slash. One letter before the colon is a Windows drive.
+const SCP_LIKE = /^((?:[^@/]+@)?[^:/]{2,}):(?!\/\/)\/?(.*)$/;
+
+/** `undefined` for a folder, and for a transport that no forge speaks. */
+export function parseRemote(text: string): Remote | undefined {
+  const address = text.trim().replace(SCP_LIKE, 'ssh://$1/$2');
+  if (!/^(https?|ssh|git\+ssh):\/\//i.test(address) || !URL.canParse(address)) return undefined;
+  const { protocol, origin, hostname, pathname, username, password } = new URL(address);
+  const isHttp = protocol.startsWith('http');
+  return {
+    hostname: hostname.toLowerCase(),
+    origin: isHttp ? origin : `https://${hostname.toLowerCase()}`,
+    isHttp,
+    path: pathname.replace(/^\/+|(\.git)?\/*$/g, ''),
+    login: isHttp && password ? { username: decoded(username), password: decoded(password) } : undefined,
+  };
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** A remote as it may be shown, or compared with another spelling of itself. */
+export function remoteName(text: string): string {
+  const remote = parseRemote(text);
+  return remote ? `${new URL(remote.origin).host}/${remote.path}` : text;
+}

@@ -1,0 +1,69 @@
+import type { Environment } from '../core/ci.ts';
+import { UsageError } from '../core/errors.ts';
+import { ciServer, FORGE_NAMES, namedServers, URL_VARIABLES } from './servers.ts';
+import type { ForgeKind, Site } from './types.ts';
+
+export interface Token {
+  /** For messages: the variable's name, or the like. */
+  readonly source: string;
+  readonly secret: string;
+  /** What goes with it in Basic authentication. */
+  readonly username: string;
+  /** GitLab's job token, which may write releases and packages but no merge request or comment. */
+  readonly isJobToken: boolean;
+}
+
+export const TOKEN_VARIABLES = {
+  gitlab: ['GITLAB_TOKEN', 'GL_TOKEN'],
+  github: ['GITHUB_TOKEN', 'GH_TOKEN'],
+  gitea: ['GITEA_TOKEN'],
+} as const;
+
+const JOB_USER = 'gitlab-ci-token';
+const USERNAMES = { gitlab: 'oauth2', github: 'x-access-token', gitea: 'goldseal' } as const;
+
+export function accessToken(kind: ForgeKind, source: string, secret: string, username?: string): Token {
+  return { source, secret: secret.trim(), username: username || USERNAMES[kind], isJobToken: username === JOB_USER };
+}
+
+/** The environment's token for a site. One that belongs to another server is never returned. */
+export function tokenFor(env: Environment, { kind, server }: Site): Token | undefined {
+  const from = (variables: readonly string[], username?: string) => {
+    const name = variables.find((variable) => env[variable]?.trim());
+    return name === undefined ? undefined : accessToken(kind, name, env[name] ?? '', username);
+  };
+  const ci = ciServer(env);
+  // Gitea Actions keeps its own token under GitHub's name.
+  const isShadowed = kind === 'github' && ci?.kind === 'gitea';
+  const own = (homeOf(env, kind) ?? server) === server && from(isShadowed ? ['GH_TOKEN'] : TOKEN_VARIABLES[kind]);
+  if (own) return own;
+  if (ci?.server !== server) return undefined;
+  return { gitlab: from(['CI_JOB_TOKEN'], JOB_USER), gitea: from(['GITHUB_TOKEN']), github: undefined }[kind];
+}
+
+/** Where nothing says which server a token is for, it is for the only one of its kind that is in play. */
+export function assertOneServerPerToken(env: Environment, sites: readonly Site[]): void {
+  for (const { kind, server, path } of sites) {
+    const other = sites.find((site) => site.kind === kind && site.server !== server);
+    const token = other && !homeOf(env, kind) && tokenFor(env, { kind, server, path });
+    if (!token) continue;
+    const message = `${token.source} could be for ${server} or for ${other.server}`;
+    throw new UsageError('FORGE_TOKEN_AMBIGUOUS', message, {
+      hint: `Name its server in ${URL_VARIABLES[kind]}, and give consumers on the other ${FORGE_NAMES[kind]} a "token".`,
+    });
+  }
+}
+
+/** What to do for want of a token. */
+export function tokenHint(env: Environment, { kind, server }: Site): string {
+  const home = homeOf(env, kind) ?? server;
+  const [variable] = TOKEN_VARIABLES[kind];
+  if (home === server) return `Set ${variable} to an access token for ${server}.`;
+  return `${variable} is only sent to ${home}. If it is for ${server}, say so in ${URL_VARIABLES[kind]}.`;
+}
+
+/** Many machines have a GITHUB_TOKEN for github.com lying about, so that one never goes elsewhere unasked. */
+function homeOf(env: Environment, kind: ForgeKind): string | undefined {
+  const named = namedServers(env).find((server) => server.kind === kind)?.server;
+  return named ?? (kind === 'github' ? 'https://github.com' : undefined);
+}

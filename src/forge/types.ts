@@ -1,0 +1,96 @@
+import type { Api } from './api.ts';
+
+export type ForgeKind = 'gitlab' | 'github' | 'gitea';
+
+/** Where a repository lives. */
+export interface Site {
+  readonly kind: ForgeKind;
+  /** The forge's address, with the folder that it is served under and no final slash. */
+  readonly server: string;
+  /** `group/project` */
+  readonly path: string;
+}
+
+export interface Links {
+  readonly repository: string;
+  commit(hash: string): string;
+  compare(from: string, to: string): string;
+}
+
+export interface ReleaseDraft {
+  readonly tag: string;
+  readonly name: string;
+  readonly notes: string;
+  readonly prerelease: boolean;
+  /** Only GitHub is told; the others work it out. */
+  readonly latest: boolean;
+}
+
+export interface ForgeRelease {
+  readonly id: string;
+  readonly notes: string;
+}
+
+export interface TagDraft {
+  readonly name: string;
+  readonly commit: string;
+  readonly message: string;
+}
+
+export interface Comment {
+  readonly id: number;
+  readonly body: string;
+  readonly author: number | undefined;
+  readonly byBot: boolean;
+}
+
+export interface Branches {
+  readonly source: string;
+  readonly target: string;
+}
+
+export interface MergeRequestText {
+  readonly title: string;
+  readonly description: string;
+}
+
+/** A pull request, on GitHub and Gitea. */
+export interface MergeRequest extends MergeRequestText {
+  readonly number: number;
+  readonly url: string;
+  readonly state: 'open' | 'closed' | 'merged';
+}
+
+/** The calls that differ between forges. What is the same on all of them is in forge.ts. */
+export interface Driver {
+  readonly api: Api;
+  /** Says whose the token is. */
+  readonly userUrl: string;
+  /** In bytes. */
+  readonly limits: { readonly notes: number; readonly description: number };
+  readonly releases: {
+    find(tag: string): Promise<ForgeRelease | undefined>;
+    create(draft: ReleaseDraft): Promise<'created' | 'exists'>;
+    update(release: ForgeRelease, draft: ReleaseDraft): Promise<void>;
+  };
+  readonly comments: {
+    list(mergeRequest: number): AsyncIterable<Comment>;
+    create(mergeRequest: number, body: string): Promise<void>;
+    update(mergeRequest: number, id: number, body: string): Promise<void>;
+  };
+  readonly mergeRequests: MergeRequests;
+}
+
+export interface MergeRequests {
+  /** The open one between two branches of this repository, else the newest. Those from forks do not count. */
+  find(branches: Branches): Promise<MergeRequest | undefined>;
+  create(branches: Branches, text: MergeRequestText): Promise<MergeRequest>;
+  update(number: number, text: MergeRequestText): Promise<void>;
+  close(number: number, text: MergeRequestText): Promise<void>;
+  addLabels(number: number, labels: readonly string[]): Promise<void>;
+  /** Takes user names, and on GitHub and Gitea also `organisation/team`. */
+  addReviewers(number: number, reviewers: readonly string[]): Promise<void>;
+  /** Asks the forge to merge `commit`, and no other, once its checks pass. */
+  startAutoMerge(number: number, commit: string): Promise<void>;
+  cancelAutoMerge(number: number): Promise<void>;
+}
