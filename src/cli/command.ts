@@ -15,8 +15,8 @@ export interface Invocation<Flags> {
 
 /** What a command came to. One that has results to show besides its failure returns both; any other throws. */
 export interface Outcome {
-  /** Printed with `--json`. */
-  readonly json: object;
+  /** Printed with `--json`; undefined where stdout belongs to another program. */
+  readonly json: object | undefined;
   /** Printed otherwise. */
   readonly text: string;
   readonly failure?: GoldsealError | undefined;

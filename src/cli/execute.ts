@@ -33,7 +33,7 @@ export async function execute(asJson: boolean, run: (system: System) => Promise<
 }
 
 function print({ json, text, failure }: Outcome, asJson: boolean, env: Environment, { redact }: Redactor): void {
-  if (asJson) {
+  if (asJson && json) {
     const document = failure ? { ...json, error: errorJson(failure) } : json;
     const masked = (_key: string, value: unknown) => (typeof value === 'string' ? redact(value) : value);
     process.stdout.write(`${JSON.stringify(document, masked, 2)}\n`);

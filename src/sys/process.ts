@@ -17,6 +17,11 @@ export interface RunOptions {
   readonly input?: string | Uint8Array | undefined;
   /** Ten minutes unless given. */
   readonly timeoutMs?: number | undefined;
+  /**
+   * For a program that must wind down by itself, such as `tofu apply`. To stop it, it alone gets one SIGTERM and then
+   * this long; the terminal's Ctrl-C does not reach it, since a second signal would make it quit at once.
+   */
+  readonly graceMs?: number | undefined;
   /** Return a non-zero exit code instead of throwing. */
   readonly mayFail?: boolean | undefined;
   /** Clean-up must also run after Ctrl-C. */
@@ -48,7 +53,8 @@ export function createRun(env: Environment, signal: AbortSignal): Run {
   return async (program, args, options = {}) => {
     if (!options.isCleanup) signal.throwIfAborted();
     const stdio = options.inherit ? 'inherit' : 'pipe';
-    const child = spawn(program, args, { cwd: options.cwd, env: { ...env, ...options.env }, stdio });
+    const detached = options.graceMs !== undefined;
+    const child = spawn(program, args, { cwd: options.cwd, env: { ...env, ...options.env }, stdio, detached });
     const result = await supervise(child, basename(program), options, options.isCleanup ? undefined : signal);
     if (result.exitCode !== 0 && !options.mayFail) throw programFailed(`${basename(program)} ${args[0] ?? ''}`, result);
     return result;
@@ -82,8 +88,9 @@ async function supervise(child: ChildProcess, name: string, options: RunOptions,
     if (failure !== undefined) return;
     failure = reason;
     if (pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-    signalTree(pid, 'SIGTERM');
-    timers.push(setTimeout(() => signalTree(pid, 'SIGKILL'), KILL_AFTER_MS));
+    if (options.graceMs === undefined) signalTree(pid, 'SIGTERM');
+    else child.kill('SIGTERM');
+    timers.push(setTimeout(() => signalTree(pid, 'SIGKILL'), options.graceMs ?? KILL_AFTER_MS));
   };
   const interrupt = () => stop(signal?.reason);
   signal?.addEventListener('abort', interrupt);
