@@ -1,15 +1,111 @@
+import validRange from 'semver/ranges/valid.js';
 import * as z from 'zod';
+import { isDigest } from '../../core/digest.ts';
+import { isRepositoryName } from '../../core/reference.ts';
 import { oneOrMany } from './common.ts';
 
-export const trustRuleSchema = z.strictObject({
-  images: oneOrMany(z.string()),
-  issuer: z.string().optional(),
-  identity: oneOrMany(z.string()).optional(),
+export const ATTESTATION_KINDS = ['release', 'provenance', 'sbom', 'tests'] as const;
+export type AttestationKind = (typeof ATTESTATION_KINDS)[number];
+
+/** Stands for the public Sigstore, where a file may be named. */
+export const PUBLIC_SIGSTORE = 'public';
+
+/** Whoever can set a CI variable must not be able to choose whom we trust. */
+const literal = z
+  .string()
+  .min(1, 'this must not be empty')
+  .refine((text) => !text.includes('${'), 'trust takes no ${VAR}: write the value, so that it is reviewed');
+
+const some = (item: typeof literal) => oneOrMany(item).refine((list) => list.length > 0, 'the list must not be empty');
+
+const imagePattern = literal.refine(
+  (pattern) => !/@|:[^/]*$|:\/\/|\s/.test(pattern),
+  'write image names such as registry.example.com/team/**, with no scheme, tag or digest',
+);
+
+const withdrawn = literal.refine(
+  (text) => isDigest(text) || (text.trim() !== '' && validRange(text) !== null),
+  'write a version, a range of versions or a digest',
+);
+
+const trustedRoot = literal.optional();
+
+const ruleKeys = z.strictObject({
+  images: some(imagePattern).describe('Image names; * stays within a path segment, ** does not'),
+  issuer: literal.optional().describe("The OpenID issuer of the signer's token"),
+  identity: some(literal).optional().describe("The signer's exact identity, or several"),
+  identityPattern: literal
+    .refine(isRegExp, 'this is not a regular expression')
+    .optional()
+    .describe('A regular expression that the whole identity must match'),
+  repository: literal.optional().describe('The URL of the source repository whose job signed'),
+  ref: some(literal).optional().describe('The git ref that the job ran on, such as refs/heads/main'),
+  key: some(literal).optional().describe('A public key: a file, or the PEM itself'),
+  trustedRoot: trustedRoot.describe('A Sigstore trusted root file, or "public"; by default signing.trustedRoot'),
+  require: z
+    .array(z.enum(ATTESTATION_KINDS))
+    .default([])
+    .describe('Attestations that are demanded besides the release attestation'),
+  release: z.boolean().default(true).describe('false accepts images that goldseal did not release'),
+  mirrorOf: literal
+    .refine((name) => isRepositoryName(`${name}/x`), 'write a registry path such as registry.example.com/team')
+    .optional()
+    .describe('Where the images were released: it replaces the part of "images" before the first wildcard'),
+  minVersion: literal
+    .regex(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, 'write a whole version, such as 1.4.0')
+    .refine((text) => validRange(text) !== null, 'this is not a version')
+    .optional()
+    .describe('Lower versions are refused'),
+  deny: oneOrMany(withdrawn).default([]).describe('Versions, ranges and digests that are refused'),
+  unsigned: z.boolean().default(false).describe('true lets these images pass with no signature'),
+});
+
+export const trustRuleSchema = ruleKeys.superRefine((rule, context) => {
+  const message = contradictionIn(rule);
+  if (message) context.addIssue({ code: 'custom', message });
 });
 
 export const signingSchema = z.strictObject({
-  key: z.string().optional(),
+  key: z
+    .string()
+    .min(1)
+    .refine((text) => !text.includes('-----'), 'name a file or env:NAME, never the key itself')
+    .optional()
+    .describe("A private key, as a file or env:NAME, to sign with instead of the CI job's identity"),
+  config: z.string().min(1).optional().describe('A Sigstore signing config file, or "public"'),
+  trustedRoot: trustedRoot.describe('A Sigstore trusted root file, or "public"'),
+  format: z
+    .enum(['bundle', 'legacy', 'both'])
+    .default('bundle')
+    .describe('bundle is what cosign 3 reads, legacy (.sig and .att tags) what cosign 2 reads'),
+  sbom: z
+    .union([z.boolean(), z.literal('auto')])
+    .default('auto')
+    .describe('Attest an SBOM: true demands syft, auto uses it where it is installed'),
 });
 
 export type TrustRule = z.output<typeof trustRuleSchema>;
 export type SigningSettings = z.output<typeof signingSchema>;
+
+function contradictionIn(rule: z.output<typeof ruleKeys>): string | undefined {
+  const hasIdentity = Boolean(rule.identity || rule.identityPattern);
+  const keyless = hasIdentity || Boolean(rule.issuer || rule.repository || rule.ref);
+  if (rule.unsigned) {
+    return keyless || rule.key || rule.require.length > 0
+      ? 'an unsigned rule takes no signer and no require'
+      : undefined;
+  }
+  if (!keyless && !rule.key) return 'name a signer (issuer and identity, or key), or write "unsigned: true"';
+  if (keyless && !rule.issuer) return 'issuer is missing: any issuer could vouch for that identity';
+  if (keyless && !hasIdentity) return 'identity is missing: anyone with a token of that issuer could sign';
+  if (!rule.release && rule.require.includes('release')) return '"release: false" contradicts require';
+  return undefined;
+}
+
+function isRegExp(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}

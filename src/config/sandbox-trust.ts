@@ -1,0 +1,48 @@
+import type { Environment } from '../core/ci.ts';
+import type { Config } from './schema/config.ts';
+import { PUBLIC_SIGSTORE, type TrustRule, trustRuleSchema } from './schema/trust.ts';
+import { canonicalPattern, findRule } from './trust-rules.ts';
+
+/**
+ * In the sandbox its authority signs, and vouches for the images in its registry. Rules for other images stay as they
+ * were reviewed, root included: pretending to be in a sandbox must not open the gate for them.
+ */
+export function sandboxTrust(
+  config: Config,
+  env: Environment,
+  originalRegistry: string | undefined,
+): Pick<Config, 'signing' | 'trust'> {
+  const { GOLDSEAL_REGISTRY: registry = '', GOLDSEAL_TRUSTED_ROOT: trustedRoot } = env;
+  const signing = { ...config.signing, key: undefined, config: env.GOLDSEAL_SIGNING_CONFIG, trustedRoot };
+  const host = `${registry.split('/')[0]}/`;
+  const namesSandbox = ({ images }: TrustRule) => images.some((pattern) => pattern.startsWith(host));
+  const reviewed = config.trust.map((rule) => ({
+    ...rule,
+    trustedRoot:
+      rule.trustedRoot ?? (namesSandbox(rule) ? trustedRoot : (config.signing.trustedRoot ?? PUBLIC_SIGSTORE)),
+  }));
+  // A rule that names this sandbox was written inside it, to try that very rule.
+  if (config.trust.some(namesSandbox)) return { signing, trust: reviewed };
+  const signer = { issuer: env.GOLDSEAL_ISSUER, identity: env.GOLDSEAL_IDENTITY, trustedRoot };
+  const own = trustRuleSchema.parse({ images: `${registry}/**`, ...signer });
+  const rehearsed = originalRegistry ? rehearsedRules(config.trust, originalRegistry, registry, own) : [];
+  return { signing, trust: [...reviewed, ...rehearsed, own] };
+}
+
+/** What the config demands of the real registry's images, it demands of their stand-ins. */
+function rehearsedRules(rules: readonly TrustRule[], original: string, registry: string, own: TrustRule): TrustRule[] {
+  const prefix = canonicalPattern(`${original}/**`).slice(0, -'**'.length);
+  const standIn = ({ require, minVersion, deny }: TrustRule, images: string[]) => ({
+    ...own,
+    images,
+    require,
+    minVersion,
+    deny,
+  });
+  const narrow = rules.flatMap((rule) => {
+    const inside = rule.images.map(canonicalPattern).filter((pattern) => pattern.startsWith(prefix));
+    return inside.map((pattern) => standIn(rule, [`${registry}/${pattern.slice(prefix.length)}`]));
+  });
+  const wide = findRule(rules, `${prefix}any`);
+  return wide ? [...narrow, standIn(wide.rule, own.images)] : narrow;
+}
