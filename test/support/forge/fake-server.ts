@@ -1,0 +1,83 @@
+import { buffer } from 'node:stream/consumers';
+import { tryParseJson } from '../../../src/core/data.ts';
+import { serveOnLoopback } from '../../../src/sys/server.ts';
+import { tempFolder } from '../files.ts';
+import { asSeenByPerson, createProject } from './fake-project.ts';
+import { serveGit } from './git-http.ts';
+
+const GIT_PATH = /\.git\/(info\/refs|git-upload-pack|git-receive-pack)$/;
+
+/**
+ * What the fake GitLab and GitHub share. A route is `[method, pattern, handler]`; its handler gets
+ * `{params, query, json, body, headers, url}` and returns `[status, json or bytes, headers?]`.
+ * `dialect` is `{headers, notFound, throttled(), mayUseGit(login, isPush)}`.
+ */
+export async function startFakeServer(dialect) {
+  const root = tempFolder();
+  const [projects, routes, requests, faults] = [[], [], [], []];
+
+  async function answer(request, url) {
+    const body = await buffer(request);
+    const call = { query: url.searchParams, json: tryParseJson(body.toString()), body, headers: request.headers, url };
+    for (const [method, pattern, handler] of routes) {
+      const match = method === request.method && pattern.exec(url.pathname);
+      if (match) return handler({ ...call, params: match.slice(1).map(decodeURIComponent) });
+    }
+    return dialect.notFound;
+  }
+
+  const server = await serveOnLoopback(async (request, response) => {
+    const url = new URL(request.url, server.url);
+    if (GIT_PATH.test(url.pathname)) return answerGit(dialect, root, request, response);
+    const line = `${request.method} ${request.url}`;
+    requests.push({ line, headers: request.headers });
+    const index = faults.findIndex(({ pattern }) => pattern.test(line));
+    const fault = index < 0 ? undefined : faults.splice(index, 1)[0].fault;
+    const refusal = fault === 'throttle' ? dialect.throttled() : typeof fault === 'number' ? [fault, {}] : undefined;
+    const [status, content, headers] = refusal ?? (await answer(request, url));
+    if (fault === 'drop') return void response.destroy();
+    response.writeHead(status, { 'content-type': 'application/json', ...dialect.headers, ...headers });
+    response.end(content instanceof Uint8Array ? content : JSON.stringify(content));
+  });
+
+  return {
+    url: server.url,
+    stop: server.close,
+    projects,
+    /** Every API request so far, as `{line, headers}`. */
+    requests,
+    /** A later route comes before an earlier one. */
+    route: (method, pattern, handler) => void routes.unshift([method, pattern, handler]),
+    /** The next request whose `METHOD /path` matches gets a status, or 'throttle', or is carried out and then 'drop'ped. */
+    failNext: (pattern, fault) => void faults.push({ pattern, fault }),
+    async createRepo(name, files) {
+      const project = createProject(root, server.url, `acme/${name}`);
+      projects.push(project);
+      if (files) await project.repo.commit('feat: start', files);
+      return asSeenByPerson(project);
+    },
+  };
+}
+
+function answerGit(dialect, root, request, response) {
+  const basic = request.headers.authorization?.replace(/^basic /i, '');
+  const [username, password] = Buffer.from(basic ?? '', 'base64')
+    .toString()
+    .split(':');
+  if (dialect.mayUseGit({ username, password }, request.url.includes('git-receive-pack'))) {
+    return serveGit(root, request, response);
+  }
+  const isKnown = dialect.mayUseGit({ username, password }, false);
+  response.writeHead(isKnown ? 403 : 401, { 'www-authenticate': 'Basic realm="git"', 'content-type': 'text/plain' });
+  response.end(isKnown ? 'You are not allowed to upload code.' : 'HTTP Basic: Access denied.');
+}
+
+/** One page of a list, with a `Link` to the next. Both forges give at most 100. */
+export function paged(items, { url, query }, defaultSize) {
+  const size = Math.min(100, Number(query.get('per_page') ?? defaultSize));
+  const page = Number(query.get('page') ?? 1);
+  const next = new URL(url);
+  next.searchParams.set('page', page + 1);
+  const headers = page * size < items.length ? { link: `<${next}>; rel="next"` } : {};
+  return [200, items.slice((page - 1) * size, page * size), headers];
+}

@@ -1,0 +1,68 @@
+import { join } from 'node:path';
+import { vi } from 'vitest';
+import { hostedRepo, withLogin } from './forge/hosted-repo.ts';
+import { startGiteaServer } from './gitea-server.ts';
+
+/**
+ * A real Gitea. The two fakes have the same shape: `{kind, url, token, env, createRepo(name, files?), stop()}`, where
+ * `env` is what goldseal needs. A repository is a `hostedRepo` with what a person sees and does on the forge.
+ */
+export async function startGitea() {
+  const { url, tokens, api, stop, repositories } = await startGiteaServer();
+
+  async function createRepo(name, files) {
+    await api('POST', '/orgs/acme/repos', { name, default_branch: 'main', private: true });
+    const cloneUrl = `${url}/acme/${name}.git`;
+    const folder = join(repositories, 'acme', `${name}.git`);
+    const repo = hostedRepo({ url: cloneUrl, folder, pushUrl: withLogin(cloneUrl, 'person', tokens.person) });
+    const call = (method, path, body) => api(method, `/repos/acme/${name}${path}`, body);
+    if (files) {
+      await repo.commit('feat: start', files);
+      // Gitea takes note of a push in the background, and until then opens no pull request.
+      await eventually(async () => (await call('GET', '')).empty && Promise.reject(new Error('still empty')));
+    }
+    return { ...repo, ...asSeenByPerson(call), path: `acme/${name}`, api: call };
+  }
+
+  return { kind: 'gitea', url, token: tokens.bot, env: { GITEA_TOKEN: tokens.bot }, api, createRepo, stop };
+}
+
+const eventually = (attempt) => vi.waitFor(attempt, { timeout: 120_000, interval: 100 });
+
+function asSeenByPerson(call) {
+  return {
+    releases: async () =>
+      (await call('GET', '/releases')).map(({ tag_name, name, body, prerelease }) => ({
+        tag: tag_name,
+        name,
+        notes: body,
+        prerelease,
+      })),
+    mergeRequests: async () => (await call('GET', '/pulls?state=all&sort=oldest&limit=50')).map(toMergeRequest),
+    comments: async (number) => (await call('GET', `/issues/${number}/comments`)).map(({ body }) => body),
+    comment: (number, body) => call('POST', `/issues/${number}/comments`, { body }),
+    createLabel: (name) => call('POST', '/labels', { name, color: '#00aabb' }),
+    openMergeRequest: async (head, title = head) =>
+      (await call('POST', '/pulls', { head, base: 'main', title })).number,
+    close: (number) => call('PATCH', `/pulls/${number}`, { state: 'closed' }),
+    // It cannot be merged until Gitea has checked it for conflicts.
+    merge: (number) => eventually(() => call('POST', `/pulls/${number}/merge`, { Do: 'merge' })),
+    async willAutoMerge(number) {
+      const events = (await call('GET', `/issues/${number}/timeline`)).map(({ type }) => type);
+      return events.findLast((type) => type.includes('scheduled_merge')) === 'pull_scheduled_merge';
+    },
+  };
+}
+
+function toMergeRequest(pull) {
+  return {
+    number: pull.number,
+    title: pull.title,
+    description: pull.body,
+    state: pull.merged ? 'merged' : pull.state,
+    source: pull.head.label,
+    target: pull.base.ref,
+    labels: pull.labels.map(({ name }) => name),
+    reviewers: (pull.requested_reviewers ?? []).map(({ login }) => login),
+  };
+}
