@@ -1,0 +1,114 @@
+import * as z from 'zod';
+import { tryParseJson } from '../core/data.ts';
+import { RefusalError, UnfinishedError } from '../core/errors.ts';
+import { escapeRegExp } from '../core/text.ts';
+
+/** In the order in which a reviewer should read them. */
+export const ACTIONS = ['destroy', 'replace', 'update', 'create', 'forget', 'import', 'move'] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export interface ResourceChange {
+  readonly address: string;
+  readonly previousAddress: string | undefined;
+  readonly action: Action;
+  readonly provider: string;
+}
+
+/** What a plan would do. It holds names only, because the plan's JSON has sensitive values in clear. */
+export interface Changes {
+  readonly resources: readonly ResourceChange[];
+  readonly outputs: readonly string[];
+}
+
+// https://opentofu.org/docs/internals/json-format/#plan-representation
+const change = z.object({ actions: z.array(z.string()), importing: z.unknown().optional() });
+const resourceChange = z.object({
+  address: z.string(),
+  previous_address: z.string().optional(),
+  provider_name: z.string(),
+  change,
+});
+const planJson = z.object({
+  format_version: z.string().regex(/^1\./),
+  variables: z.record(z.string(), z.object({ value: z.unknown().optional() })).default({}),
+  resource_changes: z.array(resourceChange).default([]),
+  output_changes: z.record(z.string(), change).default({}),
+});
+
+export type PlanJson = z.output<typeof planJson>;
+
+/** The error quotes none of the text. */
+export function parsePlanJson(text: string, where: string): PlanJson {
+  const { data } = planJson.safeParse(tryParseJson(text));
+  if (data) return data;
+  throw new UnfinishedError('PLAN_UNREADABLE', 'the plan is not in version 1 of the JSON format', { where });
+}
+
+export function changesOf(plan: PlanJson): Changes {
+  const resources = plan.resource_changes.flatMap((resource) => {
+    const action = actionOf(resource);
+    const { address, previous_address: previousAddress, provider_name: provider } = resource;
+    return action ? [{ address, previousAddress, action, provider }] : [];
+  });
+  return {
+    resources: resources.sort((a, b) => ACTIONS.indexOf(a.action) - ACTIONS.indexOf(b.action)),
+    outputs: Object.entries(plan.output_changes).flatMap(([name, { actions }]) => (actions[0] === 'no-op' ? [] : name)),
+  };
+}
+
+function actionOf({ change, previous_address }: z.output<typeof resourceChange>): Action | undefined {
+  const does = (action: string) => change.actions.includes(action);
+  if (does('delete')) return does('create') ? 'replace' : 'destroy';
+  if (does('create')) return 'create';
+  if (does('forget')) return 'forget';
+  // An action that a later version invents still counts as a change.
+  if (!does('no-op') && !does('read')) return 'update';
+  if (change.importing) return 'import';
+  return previous_address ? 'move' : undefined;
+}
+
+export function hasChanges({ resources, outputs }: Changes): boolean {
+  return resources.length + outputs.length > 0;
+}
+
+function count({ resources }: Changes, ...actions: readonly Action[]): number {
+  return resources.filter(({ action }) => actions.includes(action)).length;
+}
+
+/** "1 to destroy, 2 to create" */
+export function describeChanges(changes: Changes): string {
+  const parts = ACTIONS.filter((action) => count(changes, action)).map((action) => `${count(changes, action)} to ${action}`);
+  return parts.join(', ') || (hasChanges(changes) ? 'only outputs change' : 'no changes');
+}
+
+/** GitLab's `terraform` report, in which a replacement is a create and a delete. */
+export function countsOf(changes: Changes) {
+  return {
+    create: count(changes, 'create', 'replace'),
+    update: count(changes, 'update'),
+    delete: count(changes, 'destroy', 'replace'),
+  };
+}
+
+/** A pattern also covers what is inside the thing that it names: instances, and a module's resources. */
+export function protectedLosses({ resources }: Changes, patterns: readonly string[]): ResourceChange[] {
+  const matchers = patterns.map((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}($|[.[])`, 's'));
+  const isProtected = (address = '') =>
+    [address, withoutKeys(address)].some((spelling) => spelling && matchers.some((matcher) => matcher.test(spelling)));
+  return resources.filter(
+    ({ action, address, previousAddress }) =>
+      (action === 'destroy' || action === 'replace') && (isProtected(address) || isProtected(previousAddress)),
+  );
+}
+
+function withoutKeys(address: string): string {
+  return address.replace(/\[(\d+|"(\\.|[^"\\])*")\]/g, '');
+}
+
+export function protectionRefusal(losses: readonly ResourceChange[], where: string): RefusalError {
+  const lost = losses.map(({ action, address }) => `${action} ${address}`).join(', ');
+  return new RefusalError('PLAN_DESTROYS_PROTECTED', `the plan would ${lost}, which "protect" forbids`, {
+    where,
+    hint: 'If that is meant, take the resource out of "protect" in a reviewed commit, and plan again.',
+  });
+}
