@@ -27,3 +27,6 @@ export function sandboxOf(env: Environment): Sandbox | undefined {
     hint: 'Unset it.',
   });
 }
+
+/** `HOST/NAMESPACE` of the modules that are released in the sandbox. Only its CLI config gives the host an address. */
+export const SANDBOX_MODULES = 'modules.goldseal.test/sandbox';

@@ -77,7 +77,9 @@ function count({ resources }: Changes, ...actions: readonly Action[]): number {
 
 /** "1 to destroy, 2 to create" */
 export function describeChanges(changes: Changes): string {
-  const parts = ACTIONS.filter((action) => count(changes, action)).map((action) => `${count(changes, action)} to ${action}`);
+  const parts = ACTIONS.filter((action) => count(changes, action)).map(
+    (action) => `${count(changes, action)} to ${action}`,
+  );
   return parts.join(', ') || (hasChanges(changes) ? 'only outputs change' : 'no changes');
 }
 
@@ -92,7 +94,9 @@ export function countsOf(changes: Changes) {
 
 /** A pattern also covers what is inside the thing that it names: instances, and a module's resources. */
 export function protectedLosses({ resources }: Changes, patterns: readonly string[]): ResourceChange[] {
-  const matchers = patterns.map((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}($|[.[])`, 's'));
+  const matchers = patterns.map(
+    (pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}($|[.[])`, 's'),
+  );
   const isProtected = (address = '') =>
     [address, withoutKeys(address)].some((spelling) => spelling && matchers.some((matcher) => matcher.test(spelling)));
   return resources.filter(

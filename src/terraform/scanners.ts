@@ -22,7 +22,8 @@ const FINDINGS = { tflint: 2, trivy: 7, checkov: 1 } as const;
 const tflint: Scan = async (system, workspace) => {
   const config = system.env.TFLINT_CONFIG_FILE ? [] : await settings(workspace, '--config', '.tflint.hcl');
   // Installs the plugins that the config names, if they are not there yet.
-  if (config.length > 0 || system.env.TFLINT_CONFIG_FILE) await scan(system, workspace, 'tflint', ['--init', ...config]);
+  if (config.length > 0 || system.env.TFLINT_CONFIG_FILE)
+    await scan(system, workspace, 'tflint', ['--init', ...config]);
   return scan(system, workspace, 'tflint', ['--no-color', ...config]);
 };
 
