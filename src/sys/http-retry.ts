@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../core/errors.ts';
 
 export const ATTEMPTS = 6;
@@ -5,7 +6,8 @@ const FIRST_DELAY_MS = 150;
 const LONGEST_DELAY_MS = 120_000;
 
 const PASSING_STATUSES = new Set([408, 500, 502, 503, 504]);
-const DROPPED = /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_\w+)$/;
+const DROPPED =
+  /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_PRX_CONN|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_\w+)$/;
 const TIMED_OUT = /^(ETIMEDOUT|UND_ERR_(CONNECT|HEADERS|BODY)_TIMEOUT)$/;
 
 export interface Answer {
@@ -31,7 +33,12 @@ export function delayAfterError(error: unknown, attempt: number, repeatable: boo
   return repeatable && attempt < attempts ? backoff(attempt) : undefined;
 }
 
-function backoff(attempt: number): number {
+/** Ends early on Ctrl-C, with the signal's own reason. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
+}
+
+export function backoff(attempt: number): number {
   return FIRST_DELAY_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
 }
 

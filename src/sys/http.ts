@@ -1,5 +1,4 @@
 import type { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../core/ci.ts';
 import { lazy } from '../core/concurrency.ts';
 import { tryParseJson } from '../core/data.ts';
@@ -7,7 +6,7 @@ import { codeOf, GoldsealError, messageOf, UnfinishedError } from '../core/error
 import { GOLDSEAL_VERSION } from '../core/package.ts';
 import { formatBytes, MIB } from '../core/text.ts';
 import type { WriteGuard } from './guard.ts';
-import { type Answer, delayAfterAnswer, delayAfterError } from './http-retry.ts';
+import { type Answer, delayAfterAnswer, delayAfterError, pause } from './http-retry.ts';
 
 export interface HttpRequest {
   readonly url: string;
@@ -20,6 +19,8 @@ export interface HttpRequest {
   readonly repeatable?: boolean | undefined;
   /** A POST that changes nothing, such as a token exchange, which the write guard lets through. */
   readonly onlyReads?: boolean | undefined;
+  /** Statuses that the caller handles itself: they are neither followed nor retried. */
+  readonly finalStatuses?: readonly number[] | undefined;
   /** The longest silence from the server: a minute unless given. */
   readonly timeoutMs?: number | undefined;
   /** The largest answer that `send` takes: 32 MiB unless given. */
@@ -63,7 +64,8 @@ export function createHttp(env: Environment, signal: AbortSignal, guard: WriteGu
     });
     const header = (name: string) => [answer.headers[name.toLowerCase()] ?? []].flat().join(', ') || undefined;
     const status = answer.statusCode;
-    const location = REDIRECTS.has(status) && redirects < MOST_REDIRECTS ? header('location') : undefined;
+    const follows = REDIRECTS.has(status) && redirects < MOST_REDIRECTS && !request.finalStatuses?.includes(status);
+    const location = follows ? header('location') : undefined;
     // Destroying a body that was not read to its end raises an error, which may find nobody listening.
     answer.body.on('error', () => {});
     if (!location) return { url, status, ok: status >= 200 && status < 300, header, body: answer.body };
@@ -77,7 +79,8 @@ export function createHttp(env: Environment, signal: AbortSignal, guard: WriteGu
       let delay: number | undefined;
       try {
         const response = await exchange(request);
-        delay = delayAfterAnswer(response, attempt, repeatable);
+        const isFinal = request.finalStatuses?.includes(response.status);
+        delay = isFinal ? undefined : delayAfterAnswer(response, attempt, repeatable);
         if (delay === undefined) return { ...response, body: await read(response.body) };
         response.body.destroy();
       } catch (error) {
@@ -86,7 +89,7 @@ export function createHttp(env: Environment, signal: AbortSignal, guard: WriteGu
         delay = delayAfterError(error, attempt, repeatable);
         if (delay === undefined) throw unreachable(request.url, error);
       }
-      await sleep(delay, undefined, { signal }).catch(() => signal.throwIfAborted());
+      await pause(delay, signal);
     }
   }
 
@@ -147,12 +150,15 @@ function redirected(request: HttpRequest, status: number, target: URL): HttpRequ
   return { ...next, method: 'GET', body: undefined, headers: { ...next.headers, 'content-length': undefined } };
 }
 
-function unreachable(url: string, error: unknown): UnfinishedError {
-  const untrusted = /CERT|UNABLE_TO_VERIFY/.test(codeOf(error) ?? '');
+export function isCertificateError(error: unknown): boolean {
+  return /CERT|UNABLE_TO_VERIFY/.test(codeOf(error) ?? '');
+}
+
+export function unreachable(url: string, error: unknown): UnfinishedError {
   return new UnfinishedError('UNREACHABLE', `cannot be reached: ${messageOf(error)}`, {
     where: withoutQuery(url),
     cause: error,
-    hint: untrusted
+    hint: isCertificateError(error)
       ? 'If the server has a private certificate authority, name its certificate in SSL_CERT_FILE.'
       : 'Check the address, the network and the proxy variables, and run the same command again.',
   });

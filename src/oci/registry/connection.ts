@@ -1,0 +1,84 @@
+import type { Readable } from 'node:stream';
+import type { Digest } from '../../core/digest.ts';
+import type { HttpRequest, HttpResponse } from '../../sys/http.ts';
+import type { System } from '../../sys/system.ts';
+import { type Challenge, parseChallenge } from './challenge.ts';
+import { createEndpoint, discard, type Transmit } from './endpoint.ts';
+import { createLogin, type Login } from './login.ts';
+
+export interface RegistryRequest extends HttpRequest {
+  /** What a token must allow, such as `repository:team/app:pull`. */
+  readonly rights: readonly string[];
+  /** A refusal is not worth another token. */
+  readonly isOptional?: boolean;
+}
+
+/** One registry, and what has been learnt about it. A refusal is returned, not thrown. */
+export interface Connection {
+  readonly host: string;
+  readonly credentialSource: Login['source'];
+  send(request: RegistryRequest): Promise<HttpResponse>;
+  stream(request: RegistryRequest): Promise<HttpResponse<Readable>>;
+  /** Whether the referrers API answered, by repository path. */
+  readonly referrersApi: Map<string, boolean>;
+  /** The path of a repository in which a blob was seen, from where it can be mounted. */
+  readonly blobHomes: Map<Digest, string>;
+}
+
+// A token may also run out while its request waits to be sent again.
+const MOST_RENEWALS = 3;
+
+export function connect(system: System, host: string, insecure: readonly string[]): Connection {
+  const endpoint = createEndpoint(system.http, host, insecure);
+  const login = createLogin(system, host);
+  let challenge: Challenge | undefined;
+  let firstContact: Promise<unknown> | undefined;
+
+  async function attempt<Body>(transmit: Transmit<Body>, request: RegistryRequest) {
+    const authorization = challenge && (await login.authorize(challenge, request.rights));
+    const response = await endpoint.exchange(transmit, request, authorization);
+    // A host that we were redirected to does not get to say where our password goes.
+    const isChallenged = response.status === 401 && endpoint.owns(response.url);
+    const asked = isChallenged ? (parseChallenge(response.header('www-authenticate') ?? '') ?? challenge) : undefined;
+    if (asked?.scheme === 'bearer') endpoint.assertSafe(asked.realm);
+    challenge = asked ?? challenge;
+    return { response, authorization, asked };
+  }
+
+  /** The first request goes alone, and those behind it share the challenge that it meets, or its failure. */
+  async function attemptInTurn<Body>(transmit: Transmit<Body>, request: RegistryRequest) {
+    if (firstContact) return firstContact.then(() => attempt(transmit, request));
+    const first = attempt(transmit, request);
+    firstContact = first;
+    first.catch(() => {
+      firstContact = undefined;
+    });
+    return first;
+  }
+
+  async function authorized<Body>(transmit: Transmit<Body>, request: RegistryRequest) {
+    let { rights } = request;
+    for (let renewals = 0; ; renewals++) {
+      const { response, authorization, asked } = await attemptInTurn(transmit, { ...request, rights });
+      if (!asked || request.isOptional || !mayHelpToRenew(asked, renewals)) return response;
+      discard(response);
+      login.forget(authorization);
+      // Proxies and mirrors know a repository by another name than we do.
+      if (asked.scheme === 'bearer') rights = [...request.rights, ...asked.rights];
+    }
+  }
+
+  return {
+    host,
+    credentialSource: login.source,
+    send: (request) => authorized(system.http.send, request),
+    stream: (request) => authorized(system.http.stream, request),
+    referrersApi: new Map(),
+    blobHomes: new Map(),
+  };
+}
+
+function mayHelpToRenew(challenge: Challenge, renewals: number): boolean {
+  const isLasting = challenge.scheme === 'basic' || challenge.error === 'insufficient_scope';
+  return renewals < (isLasting ? 1 : MOST_RENEWALS);
+}

@@ -1,0 +1,50 @@
+// https://github.com/opencontainers/distribution-spec/blob/main/spec.md#pulling-blobs
+import type { Readable } from 'node:stream';
+import { UnfinishedError } from '../../core/errors.ts';
+import { MIB } from '../../core/text.ts';
+import { readBody, unreachable } from '../../sys/http.ts';
+import { delayAfterError, pause } from '../../sys/http-retry.ts';
+import { checkedStream } from '../content.ts';
+import type { Descriptor } from '../types.ts';
+import type { Remote } from './remote.ts';
+
+/** Nothing is requested before the first read. After a dropped connection it goes on where it stopped. */
+export function downloadBlob(remote: Remote, blob: Descriptor): Readable {
+  return checkedStream(blob, resumingChunks(remote, blob), remote.name);
+}
+
+async function* resumingChunks(remote: Remote, blob: Descriptor): AsyncGenerator<Buffer> {
+  const { signal } = remote.system;
+  let delivered = 0;
+  for (let attempt = 1; ; attempt++) {
+    const { body, start } = await requestFrom(remote, blob, delivered);
+    try {
+      let position = start;
+      for await (const chunk of body as AsyncIterable<Buffer>) {
+        position += chunk.length;
+        if (position <= delivered) continue;
+        const fresh = chunk.subarray(delivered - position);
+        // Only attempts that bring nothing new count towards giving up.
+        [delivered, attempt] = [position, 1];
+        yield fresh;
+      }
+      return;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (delivered >= blob.size) return;
+      const delay = delayAfterError(error, attempt, true);
+      if (delay === undefined) throw unreachable(`${remote.name}@${blob.digest}`, error);
+      await pause(delay, signal);
+    }
+  }
+}
+
+/** `start` is where the body begins: a server may ignore the range and send it all. */
+async function requestFrom(remote: Remote, { digest }: Descriptor, offset: number) {
+  const headers = { range: offset > 0 ? `bytes=${offset}-` : undefined };
+  const response = await remote.connection.stream({ url: remote.url(`blobs/${digest}`), headers, rights: remote.pull });
+  if (response.ok) return { body: response.body, start: response.status === 206 ? offset : 0 };
+  const body = await readBody(response.body, MIB, response.url).catch(() => Buffer.alloc(0));
+  if (response.status !== 404) throw remote.failure(`read ${digest}`, { ...response, body });
+  throw new UnfinishedError('BLOB_MISSING', `the registry lacks ${digest}`, { where: remote.name });
+}

@@ -1,0 +1,82 @@
+// https://github.com/opencontainers/distribution-spec/blob/main/spec.md#referrers-tag-schema
+import type { Digest } from '../../core/digest.ts';
+import { codeOf, UnfinishedError } from '../../core/errors.ts';
+import type { HttpResponse } from '../../sys/http.ts';
+import { ATTEMPTS, backoff, delayAfterAnswer, pause } from '../../sys/http-retry.ts';
+import { childrenOf, createIndex, isIndex, uniqueByDigest } from '../manifest.ts';
+import type { Descriptor, Manifest } from '../types.ts';
+import { fetchManifest, manifestIn, requestManifest, sendManifest } from './manifests.ts';
+import type { Remote } from './remote.ts';
+
+const MOST_ROUNDS = 20;
+const SETTLE_MS = { least: 150, most: 5000 };
+
+export async function readReferrersTag(remote: Remote, subject: Digest): Promise<readonly Descriptor[]> {
+  const index = await fetchManifest(remote, tagFor(subject));
+  return index ? childrenOf(index) : [];
+}
+
+/**
+ * Adds to the index that stands in for the referrers API. Few registries offer a conditional write, so a rival who
+ * read before our write can undo it. We therefore wait until such a write would have landed, read back, and restore
+ * whatever is missing: our own entries, and all others that we have seen.
+ */
+export async function addToReferrersTag(remote: Remote, subject: Digest, entries: readonly Descriptor[]) {
+  const tag = tagFor(subject);
+  let wanted = entries;
+  let failures = 0;
+  for (let round = 1; round <= MOST_ROUNDS; round++) {
+    const started = performance.now();
+    const { listed, condition } = await readForUpdate(remote, tag);
+    wanted = uniqueByDigest([...listed, ...wanted]);
+    const isWhole = wanted.length === listed.length;
+    if (isWhole) return;
+    const response = await writeOnce(remote, createIndex(wanted), tag, condition);
+    const delay = !response
+      ? backoff(++failures)
+      : response.ok || response.status === 412
+        ? settleTime(performance.now() - started, round)
+        : delayAfterAnswer(response, ++failures, true);
+    if (response && delay === undefined) throw remote.failure(`write ${tag}`, response);
+    if (failures === ATTEMPTS) break;
+    await pause(delay ?? 0, remote.system.signal);
+  }
+  throw new UnfinishedError('REFERRERS_NOT_KEPT', `the tag ${tag} does not keep what is written to it`, {
+    where: remote.name,
+    hint: 'Another job may be signing the same image, or a cache may serve old tags. Run the same command again.',
+  });
+}
+
+function tagFor(subject: Digest): string {
+  return subject.replace(':', '-');
+}
+
+async function readForUpdate(remote: Remote, tag: string) {
+  const response = await requestManifest(remote, tag, 'GET');
+  const index = manifestIn(remote, tag, response);
+  if (!index) return { listed: [], condition: { 'if-none-match': '*' } };
+  if (!isIndex(index.json)) {
+    throw new UnfinishedError('REFERRERS_TAG_TAKEN', `the tag ${tag} is an image, not a list of signatures`, {
+      where: remote.name,
+      hint: 'Remove that tag, and run the same command again.',
+    });
+  }
+  const etag = response.header('etag');
+  return { listed: uniqueByDigest(index.json.manifests), condition: etag?.startsWith('"') ? { 'if-match': etag } : {} };
+}
+
+/** A failed write is not sent again as it is: after the wait, it would rest on an old reading. */
+function writeOnce(remote: Remote, index: Manifest, tag: string, headers: Record<string, string | undefined>) {
+  return sendManifest(remote, index, tag, { headers, repeatable: false, finalStatuses: [429] }).catch(
+    (error: unknown): HttpResponse | undefined => {
+      if (codeOf(error) === 'UNREACHABLE') return undefined;
+      throw error;
+    },
+  );
+}
+
+/** A rival takes about as long from reading to writing as we did. After a collision, chance parts the writers. */
+function settleTime(ownMs: number, round: number): number {
+  const spread = round === 1 ? 1 : 1 + Math.random();
+  return Math.min(SETTLE_MS.most, Math.max(SETTLE_MS.least, 2 * ownMs) * spread);
+}

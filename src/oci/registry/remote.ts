@@ -1,0 +1,36 @@
+import type { UnfinishedError } from '../../core/errors.ts';
+import type { HttpResponse } from '../../sys/http.ts';
+import type { System } from '../../sys/system.ts';
+import { rightsIn } from './challenge.ts';
+import type { Connection } from './connection.ts';
+import { registryError } from './errors.ts';
+
+/** What the requests about one repository are made from. */
+export interface Remote {
+  readonly system: System;
+  readonly connection: Connection;
+  /** With the host. */
+  readonly name: string;
+  /** Without the host. */
+  readonly path: string;
+  readonly pull: readonly string[];
+  readonly push: readonly string[];
+  url(rest: string): string;
+  /** `action` completes "could not …". */
+  failure(action: string, response: HttpResponse): UnfinishedError;
+}
+
+export function remoteAt(system: System, connection: Connection, path: string): Remote {
+  const name = `${connection.host}/${path}`;
+  return {
+    system,
+    connection,
+    name,
+    path,
+    pull: rightsIn(`repository:${path}:pull`),
+    push: rightsIn(`repository:${path}:pull,push`),
+    url: (rest) => `/v2/${path}/${rest}`,
+    failure: (action, response) =>
+      registryError(response, { action, where: name, source: connection.credentialSource() }),
+  };
+}

@@ -1,0 +1,111 @@
+import { type Digest, isDigest } from '../../core/digest.ts';
+import { UnfinishedError } from '../../core/errors.ts';
+import { MIB } from '../../core/text.ts';
+import { readWholeBlob } from '../content.ts';
+import { describeBlob, descriptorOf } from '../manifest.ts';
+import { type ContentStore, type Descriptor, type Image, type Manifest, MEDIA_TYPES } from '../types.ts';
+import { downloadBlob } from './download.ts';
+import { fetchManifest, resolveManifest, storeManifest } from './manifests.ts';
+import { attachReferrers, listReferrers } from './referrers.ts';
+import type { Remote } from './remote.ts';
+import { listTags } from './tags.ts';
+import { assertPushable, type Upload, type UploadOutcome, uploadBlob } from './upload.ts';
+
+/** What has been read by digest is kept. Tags and lists are asked for each time, since other jobs change them. */
+export interface Repository extends ContentStore {
+  /** In canonical form, with the host. */
+  readonly name: string;
+  /** Always asks the registry, so it also tells whether a digest is still there. */
+  resolve(tagOrDigest: string): Promise<Descriptor | undefined>;
+  findManifest(tagOrDigest: string): Promise<Manifest | undefined>;
+  image(tagOrDigest: string): Promise<Image>;
+  tags(): Promise<string[]>;
+  referrers(subject: Digest): Promise<readonly Descriptor[]>;
+  assertPushable(): Promise<void>;
+  putManifest(manifest: Manifest, tag?: string): Promise<void>;
+  putBlob(bytes: Uint8Array, mediaType?: string): Promise<Descriptor>;
+  upload(upload: Upload): Promise<UploadOutcome>;
+  /** Stores manifests whose `subject` this is, after their blobs, so that `referrers` lists them. */
+  attach(subject: Digest, manifests: readonly Manifest[]): Promise<void>;
+}
+
+const LARGEST_KEPT_BLOB = MIB;
+
+export function createRepository(remote: Remote): Repository {
+  const { name } = remote;
+  const manifests = keptByDigest<Manifest | undefined>();
+  const blobs = keptByDigest<Buffer>();
+  const uploads = keptByDigest<UploadOutcome>();
+  const attaching = new Map<Digest, Promise<unknown>>();
+
+  async function findManifest(reference: string) {
+    if (isDigest(reference)) return manifests(reference, () => fetchManifest(remote, reference));
+    const found = await fetchManifest(remote, reference);
+    if (found) await manifests(found.digest, async () => found);
+    return found;
+  }
+
+  async function manifest(reference: string) {
+    const found = await findManifest(reference);
+    if (found) return found;
+    throw new UnfinishedError('IMAGE_NOT_FOUND', 'the registry has no such image', { where: nameOf(reference) });
+  }
+
+  function upload(request: Upload) {
+    return uploads(request.blob.digest, async () => {
+      const outcome = await uploadBlob(remote, request);
+      remote.connection.blobHomes.set(request.blob.digest, remote.path);
+      return outcome;
+    });
+  }
+
+  const nameOf = (reference: string) => `${name}${isDigest(reference) ? '@' : ':'}${reference}`;
+  const openBlob = async (blob: Descriptor) => downloadBlob(remote, blob);
+  const repository: Repository = {
+    name,
+    manifest,
+    findManifest,
+    openBlob,
+    upload,
+    resolve: (reference) => resolveManifest(remote, reference),
+    tags: () => listTags(remote),
+    referrers: (subject) => listReferrers(remote, subject),
+    assertPushable: () => assertPushable(remote),
+    async image(reference) {
+      return { name: nameOf(reference), store: repository, root: descriptorOf(await manifest(reference)) };
+    },
+    blob(blob) {
+      const read = () => readWholeBlob(blob, openBlob, name);
+      return blob.size <= LARGEST_KEPT_BLOB ? blobs(blob.digest, read) : read();
+    },
+    async putManifest(content, tag) {
+      await storeManifest(remote, content, tag);
+    },
+    async putBlob(content, mediaType = 'application/octet-stream') {
+      const blob = describeBlob(mediaType, content);
+      await upload({ blob, content, isNew: mediaType !== MEDIA_TYPES.empty });
+      return blob;
+    },
+    attach(subject, referrers) {
+      // One at a time for each subject, or we would be our own rival for its tag.
+      const turn = Promise.allSettled([attaching.get(subject)]).then(() => attachReferrers(remote, subject, referrers));
+      attaching.set(subject, turn);
+      return turn;
+    },
+  };
+  return repository;
+}
+
+/** Shares work under way, and keeps its result. A failure or an absence may pass, so neither is kept. */
+function keptByDigest<T>(): (digest: Digest, work: () => Promise<T>) => Promise<T> {
+  const kept = new Map<Digest, Promise<T>>();
+  return (digest, work) => {
+    const known = kept.get(digest);
+    if (known) return known;
+    const result = work();
+    const drop = () => kept.delete(digest);
+    kept.set(digest, result);
+    result.then((value) => value === undefined && drop(), drop);
+    return result;
+  };
+}

@@ -1,0 +1,87 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import tar from 'tar-stream';
+import { digestOf } from '../../src/core/digest.ts';
+import { formatPlatform, hostPlatform, tryParsePlatform } from '../../src/core/platform.ts';
+import { parseReference } from '../../src/core/reference.ts';
+import { writeLayout } from '../../src/oci/layout.ts';
+import { createIndex, createManifest, describeBlob, descriptorOf } from '../../src/oci/manifest.ts';
+import { pushImage } from '../../src/oci/registry/push.ts';
+import { openRegistries } from '../../src/oci/registry/registries.ts';
+import { MEDIA_TYPES } from '../../src/oci/types.ts';
+import { tempFolder } from './files.ts';
+import { testSystem } from './system.ts';
+
+/**
+ * An image in memory, made without a builder. The same `spec` always gives the same digest.
+ * - `files`: path to content, or to a tar-stream header with an optional `content`, such as
+ *   `{type: 'symlink', linkname: 'b'}`. Binaries, and text that starts with `#!`, are executable.
+ * - `layers`: a list of such maps instead; a Buffer is taken as a finished tar.
+ * - `config`: Env, Cmd, Labels and so on.
+ * - `platforms`: such as `['linux/amd64', 'linux/arm64']`, for an index. Without it, one manifest for this machine.
+ */
+export async function makeImage({ files = { 'hello.txt': 'hello' }, layers = [files], config = {}, platforms } = {}) {
+  const manifests = new Map();
+  const blobs = new Map();
+  const addBlob = (mediaType, bytes) => {
+    blobs.set(digestOf(bytes), bytes);
+    return describeBlob(mediaType, bytes);
+  };
+  const addManifest = (manifest) => {
+    manifests.set(manifest.digest, manifest);
+    return descriptorOf(manifest);
+  };
+  const tars = await Promise.all(layers.map((layer) => (Buffer.isBuffer(layer) ? layer : makeTar(layer))));
+  const layerDescriptors = tars.map((bytes) => addBlob(MEDIA_TYPES.layer, gzipSync(bytes, { level: 1 })));
+  const rootfs = { type: 'layers', diff_ids: tars.map((bytes) => digestOf(bytes)) };
+  const entries = (platforms ?? [formatPlatform(hostPlatform())]).map(tryParsePlatform).map((platform) => {
+    const manifest = createManifest({
+      schemaVersion: 2,
+      mediaType: MEDIA_TYPES.manifest,
+      config: addBlob(MEDIA_TYPES.config, Buffer.from(JSON.stringify({ ...platform, config, rootfs }))),
+      layers: layerDescriptors,
+    });
+    return { ...addManifest(manifest), platform };
+  });
+  const store = {
+    manifest: async (digest) => manifests.get(digest),
+    blob: async ({ digest }) => blobs.get(digest),
+    openBlob: async ({ digest }) => Readable.from([blobs.get(digest)]),
+  };
+  return { name: 'test-image', store, root: platforms ? addManifest(createIndex(entries)) : entries[0] };
+}
+
+/** The image as an OCI layout in a temporary folder, which is its `layout`. */
+export async function makeLayout(spec = {}) {
+  return writeLayout(tempFolder(), await makeImage(spec));
+}
+
+/** Pushes to `HOST/PATH[:TAG]`. Resolves to `{name, digest, reference: NAME@DIGEST, image, repository}`. */
+export async function pushTestImage(target, spec = {}, system = testSystem()) {
+  const { name, tag } = parseReference(target);
+  const repository = testRepository(name, system);
+  const image = await makeImage(spec);
+  const { digest } = image.root;
+  await pushImage(repository, image);
+  if (tag) await repository.putManifest(await image.store.manifest(digest), tag);
+  return { name, digest, reference: `${name}@${digest}`, image, repository };
+}
+
+/** A client that knows nothing yet. */
+export function testRepository(name, system = testSystem()) {
+  return openRegistries(system, { insecure: [] }).repository(name);
+}
+
+/** An uncompressed tar of `files`, as `makeImage` takes them. */
+export function makeTar(files) {
+  const pack = tar.pack();
+  for (const [name, value] of Object.entries(files)) {
+    const { content = '', ...header } =
+      typeof value === 'string' || Buffer.isBuffer(value) ? { content: value } : value;
+    const isExecutable = header.type === 'directory' || typeof content !== 'string' || content.startsWith('#!');
+    pack.entry({ name, mode: isExecutable ? 0o755 : 0o644, mtime: new Date(0), ...header }, content);
+  }
+  pack.finalize();
+  return buffer(pack);
+}
