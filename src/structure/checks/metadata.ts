@@ -1,0 +1,74 @@
+import { isDeepStrictEqual } from 'node:util';
+import { formatBytes } from '../../core/text.ts';
+import { declaredVariables } from '../../oci/layers/commands.ts';
+import type { ContainerConfig } from '../../oci/types.ts';
+import { mismatches } from '../match.ts';
+import { judged, type TestResult, unless } from '../results.ts';
+import type { Suite } from '../suite/load.ts';
+import type { MetadataTest, Pair } from '../suite/schema.ts';
+import { fill, type Variables } from '../variables.ts';
+import type { Context } from './context.ts';
+
+const show = JSON.stringify;
+
+export function hasMetadataTest({ metadataTest }: Suite): boolean {
+  const { entrypoint, cmd, ...others } = metadataTest;
+  return Boolean(entrypoint || cmd) || Object.values(others).some((value) => value?.length);
+}
+
+export function metadataTests({ suite, image, variables }: Context): TestResult[] {
+  if (!hasMetadataTest(suite)) return [];
+  const problems = problemsOf(suite.metadataTest, image.config.config, variables);
+  return [judged('Metadata Test', suite.locate(['metadataTest']), problems)];
+}
+
+export async function sizeTests({ suite, files }: Context): Promise<TestResult[]> {
+  const { maxSize } = suite;
+  if (maxSize === undefined) return [];
+  const { size } = await files();
+  const problem = `expected at most ${formatBytes(maxSize)}, but the layers hold ${formatBytes(size)} (${size} bytes)`;
+  return [judged('Size Test', suite.locate(['maxSize']), unless(size <= maxSize, problem))];
+}
+
+function problemsOf(test: MetadataTest, config: ContainerConfig, variables: Variables): string[] {
+  const env = declaredVariables(config);
+  const labels = new Map(Object.entries(config.Labels ?? {}));
+  const ports = Object.keys(config.ExposedPorts ?? {});
+  const portSpellings = ports.flatMap((port) => [port, port.replace(/\/.*/, '')]);
+  const volumes = Object.keys(config.Volumes ?? {});
+  return [
+    ...[...test.envVars, ...test.env].flatMap((pair) => pairProblems('variable', pair, env, variables)),
+    ...test.unboundEnvVars.flatMap(({ key }) => unless(!env.has(key), `expected the variable ${key} not to be set`)),
+    ...test.labels.flatMap((pair) => pairProblems('label', pair, labels, variables)),
+    ...test.exposedPorts.flatMap((port) =>
+      unless(portSpellings.includes(port), `expected the port ${port} to be exposed, but the image has ${show(ports)}`),
+    ),
+    ...test.unexposedPorts.flatMap((port) =>
+      unless(!portSpellings.includes(port), `expected the port ${port} not to be exposed`),
+    ),
+    ...test.volumes.flatMap((path) =>
+      unless(volumes.includes(path), `expected the volume ${path}, but the image has ${show(volumes)}`),
+    ),
+    ...test.unmountedVolumes.flatMap((path) => unless(!volumes.includes(path), `expected no volume at ${path}`)),
+    ...differences('entrypoint', test.entrypoint, config.Entrypoint ?? []),
+    ...differences('cmd', test.cmd, config.Cmd ?? []),
+    ...differences('workdir', test.workdir, config.WorkingDir ?? ''),
+    ...differences('user', test.user, config.User ?? ''),
+  ];
+}
+
+function pairProblems(kind: string, { key, value, isRegex }: Pair, actual: Variables, variables: Variables): string[] {
+  const found = actual.get(key);
+  const subject = `the ${kind} ${key}`;
+  if (found === undefined) return [`expected ${subject} to be set`];
+  if (isRegex) return mismatches(`${subject}, which is ${show(found)},`, found, { expected: [value] }, variables);
+  const wanted = fill(value, variables);
+  if ('problem' in wanted) return [wanted.problem];
+  return unless(found === wanted.text, `expected ${subject} to be ${show(wanted.text)}, but it is ${show(found)}`);
+}
+
+/** What is left out, or an empty text, is not checked; an empty list is. */
+function differences<T>(name: string, wanted: T | undefined, actual: T): string[] {
+  const problem = `expected the ${name} to be ${show(wanted)}, but it is ${show(actual)}`;
+  return unless(!wanted || isDeepStrictEqual(wanted, actual), problem);
+}

@@ -1,0 +1,46 @@
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+import { lazy } from '../core/concurrency.ts';
+import { formatPlatform } from '../core/platform.ts';
+import type { PlatformImage } from '../oci/image.ts';
+import type { System } from '../sys/system.ts';
+import { canRun } from './runners/probe.ts';
+import type { ContainerOptions, Execute, LoadedImage, Runner } from './runners/types.ts';
+
+export interface NotRun {
+  readonly status: 'not-run';
+  readonly reason: string;
+}
+
+/** Runs `work` in a workspace of its own when its turn comes, or says why commands cannot run. */
+export type Containers = <T>(options: ContainerOptions, work: (execute: Execute) => Promise<T>) => Promise<T | NotRun>;
+
+// Starting a container is mostly waiting, so there are more under way than there are cores.
+const PARALLEL_CONTAINERS = Math.min(16, 2 * availableParallelism() + 2);
+
+/** The image is loaded when the first command needs it, and is gone when `work` ends, however it ends. */
+export async function withContainers<T>(
+  system: System,
+  runner: Runner | undefined,
+  image: PlatformImage,
+  work: (containers: Containers) => Promise<T>,
+): Promise<T> {
+  const inTurn = pLimit(PARALLEL_CONTAINERS);
+  let loaded: LoadedImage | undefined;
+  const load = lazy(async (): Promise<LoadedImage | NotRun> => {
+    if (!runner) return { status: 'not-run', reason: 'there is no container engine to run it' };
+    if (!(await canRun(system, runner, image.platform))) {
+      return { status: 'not-run', reason: `${runner.name} cannot run ${formatPlatform(image.platform)} programs here` };
+    }
+    loaded = await runner.load(system, image);
+    return loaded;
+  });
+  try {
+    return await work(async (options, use) => {
+      const ready = await load();
+      return 'status' in ready ? ready : inTurn(() => ready.inWorkspace(options, use));
+    });
+  } finally {
+    await loaded?.unload();
+  }
+}

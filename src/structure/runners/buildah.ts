@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { hostPlatform } from '../../core/platform.ts';
+import { lastLines } from '../../core/text.ts';
+import { withTempFolder, writeAtomically } from '../../sys/files.ts';
+import type { System } from '../../sys/system.ts';
+import { openIsolation, type RunIn } from './buildah-run.ts';
+import { copyOf, type ImageCopy } from './copy.ts';
+import type { ContainerOptions, LoadedImage, RunnableImage, Runner } from './types.ts';
+
+export async function buildahRunner(system: System, runtime: string | undefined): Promise<Runner> {
+  const runIn = await openIsolation(system, runtime);
+  return {
+    name: 'buildah',
+    architecture: hostPlatform().architecture,
+    load: (inner, image) => load(inner, image, runIn),
+  };
+}
+
+async function load(system: System, image: RunnableImage, runIn: RunIn): Promise<LoadedImage> {
+  const copy = copyOf(image);
+  const unload = () => discard(system, ['rmi', copy.name]);
+  try {
+    await withTempFolder('test', async (folder) => {
+      await writeCopy(folder, copy, image, system.signal);
+      // buildah stages blobs in TMPDIR, and leaves them there when it is interrupted.
+      await system.run('buildah', ['pull', '--quiet', `oci:.:${copy.name}`], { cwd: folder, env: { TMPDIR: folder } });
+    });
+  } catch (error) {
+    await unload();
+    throw error;
+  }
+
+  return {
+    unload,
+    async inWorkspace(options, work) {
+      system.signal.throwIfAborted();
+      const container = `goldseal-test-${randomUUID()}`;
+      try {
+        // Stopped half way, this would leave a container that only its storage knows.
+        await system.run('buildah', ['from', `--name=${container}`, ...fromFlags(options), copy.name], {
+          isCleanup: true,
+        });
+        return await work((step) => runIn(system, container, step, options));
+      } finally {
+        await discard(system, ['rm', container]);
+      }
+    },
+  };
+}
+
+async function writeCopy(folder: string, copy: ImageCopy, { store }: RunnableImage, signal: AbortSignal) {
+  for (const [path, content] of copy.files) await writeAtomically(join(folder, path), content);
+  for (const [path, layer] of copy.layers) {
+    await pipeline(await store.openBlob(layer), createWriteStream(join(folder, path)), { signal });
+  }
+}
+
+function fromFlags({ privileged, capabilities = [] }: ContainerOptions): string[] {
+  return [
+    '--quiet',
+    '--pull-never',
+    '--http-proxy=false',
+    ...(privileged ? ['--cap-add=ALL', '--security-opt=seccomp=unconfined'] : []),
+    ...capabilities.map((capability) => `--cap-add=${capability}`),
+  ];
+}
+
+async function discard(system: System, args: readonly string[]): Promise<void> {
+  const { exitCode, stderr } = await system.run('buildah', args, { isCleanup: true, mayFail: true });
+  if (exitCode !== 0 && !/not known|does not exist/.test(stderr)) {
+    system.report.warn(`buildah ${args.join(' ')} failed: ${lastLines(stderr, 1)}`);
+  }
+}

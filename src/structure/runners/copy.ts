@@ -1,0 +1,69 @@
+import { randomUUID } from 'node:crypto';
+import { type Digest, hexOf } from '../../core/digest.ts';
+import { createIndex, createManifest, describeBlob, descriptorOf, uniqueByDigest } from '../../oci/manifest.ts';
+import { type Descriptor, MEDIA_TYPES } from '../../oci/types.ts';
+import type { RunnableImage } from './types.ts';
+
+/** An image as an engine is given it: both an OCI layout and a `docker save` archive. */
+export interface ImageCopy {
+  readonly name: string;
+  /** Everything but the layers, by path. */
+  readonly files: ReadonlyMap<string, Buffer>;
+  readonly layers: ReadonlyMap<string, Descriptor>;
+}
+
+/** On every image and container that goldseal makes for a test. */
+const TEST_LABEL = 'dev.goldseal.test';
+
+/**
+ * The copy has the image's layers, user, variables and folder, and a label of its own. That gives it an id of its
+ * own, so removing it can never take away an image that the user, or another job on this engine, still needs.
+ */
+export function copyOf({ platform, manifest, config }: RunnableImage): ImageCopy {
+  const id = randomUUID();
+  const name = `localhost/goldseal-test:${id}`;
+  const { User, Env, WorkingDir, Volumes } = config.config;
+  const configBytes = json({
+    ...platform,
+    config: { User, Env, WorkingDir, Volumes, Labels: { [TEST_LABEL]: id } },
+    rootfs: { type: 'layers', diff_ids: config.rootfs.diff_ids },
+  });
+  const configBlob = describeBlob(MEDIA_TYPES.config, configBytes);
+  const layers = manifest.layers.map(({ mediaType, digest, size }) => ({
+    mediaType: ociType(mediaType),
+    digest,
+    size,
+  }));
+  const copy = createManifest({ schemaVersion: 2, mediaType: MEDIA_TYPES.manifest, config: configBlob, layers });
+  const annotations = { 'io.containerd.image.name': name, 'org.opencontainers.image.ref.name': name };
+  const saved = {
+    Config: pathOf(configBlob.digest),
+    RepoTags: [name],
+    Layers: layers.map(({ digest }) => pathOf(digest)),
+  };
+  return {
+    name,
+    files: new Map([
+      ['oci-layout', json({ imageLayoutVersion: '1.0.0' })],
+      ['index.json', createIndex([{ ...descriptorOf(copy), annotations }]).bytes],
+      ['manifest.json', json([saved])],
+      [pathOf(copy.digest), copy.bytes],
+      [pathOf(configBlob.digest), configBytes],
+    ]),
+    layers: new Map(uniqueByDigest(layers).map((layer) => [pathOf(layer.digest), layer])),
+  };
+}
+
+/** Podman and buildah refuse Docker's media types in an OCI manifest. */
+function ociType(mediaType: string): string {
+  const compression = /gzip|zstd/.exec(mediaType)?.[0];
+  return `application/vnd.oci.image.layer.v1.tar${compression ? `+${compression}` : ''}`;
+}
+
+function pathOf(digest: Digest): string {
+  return `blobs/sha256/${hexOf(digest)}`;
+}
+
+function json(value: unknown): Buffer {
+  return Buffer.from(JSON.stringify(value));
+}

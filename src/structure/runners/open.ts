@@ -1,0 +1,45 @@
+import { messageOf, UnfinishedError } from '../../core/errors.ts';
+import { findProgram } from '../../sys/process.ts';
+import type { System } from '../../sys/system.ts';
+import type { Runner, RunnerName } from './types.ts';
+
+export interface RunnerChoice {
+  /** Tried first. */
+  readonly prefer?: RunnerName | undefined;
+  /** The other is not tried. */
+  readonly only?: RunnerName | undefined;
+  /** The OCI runtime, if not the usual one. */
+  readonly runtime?: string | undefined;
+}
+
+const OPENERS: Readonly<Record<RunnerName, (system: System, runtime: string | undefined) => Promise<Runner>>> = {
+  async docker(system, runtime) {
+    const [{ connectEngine }, { dockerRunner }] = await Promise.all([
+      import('./docker-engine.ts'),
+      import('./docker.ts'),
+    ]);
+    return dockerRunner(await connectEngine(system), runtime);
+  },
+  async buildah(system, runtime) {
+    if (!(await findProgram(system.env, 'buildah'))) throw new Error('it is not on PATH');
+    return (await import('./buildah.ts')).buildahRunner(system, runtime);
+  },
+};
+
+/** Finds something to run command tests with, or throws RUNNER_MISSING. */
+export async function openRunner(system: System, { prefer, only, runtime }: RunnerChoice = {}): Promise<Runner> {
+  const names: RunnerName[] = only ? [only] : prefer === 'buildah' ? ['buildah', 'docker'] : ['docker', 'buildah'];
+  const reasons: string[] = [];
+  for (const name of names) {
+    try {
+      return await OPENERS[name](system, runtime);
+    } catch (error) {
+      system.signal.throwIfAborted();
+      reasons.push(`${name}: ${messageOf(error)}`);
+    }
+  }
+  throw new UnfinishedError('RUNNER_MISSING', 'there is nothing to run command tests with', {
+    details: reasons.join('\n'),
+    hint: "Start Docker, point DOCKER_HOST at Docker's or Podman's socket, or install buildah.",
+  });
+}

@@ -1,0 +1,21 @@
+import { formatBytes } from '../../core/text.ts';
+import { OUTPUT_LIMIT } from '../../sys/process.ts';
+import type { Execution } from './types.ts';
+
+export const TOO_MUCH_OUTPUT = `the command wrote more than the limit of ${formatBytes(OUTPUT_LIMIT)}`;
+
+// runc and crun learn of these only once the container counts as started, and then exit as a command might.
+const EXEC_FAILED =
+  /^(?:(?:standard_init_linux\.go:\d+: )?exec |\{"msg":"exec container process ).*(?:exec format error|no such file or directory).*\s*$/i;
+
+export function timedOut(timeoutMs: number): string {
+  return `the command did not finish within ${timeoutMs / 1000} s`;
+}
+
+export function notStarted(reason: string): Execution {
+  return { end: { problem: `the command did not start: ${reason.trim()}` }, stdout: '', stderr: '' };
+}
+
+export function exited(exitCode: number, stdout: string, stderr: string): Execution {
+  return exitCode !== 0 && EXEC_FAILED.test(stderr) ? notStarted(stderr) : { end: { exitCode }, stdout, stderr };
+}

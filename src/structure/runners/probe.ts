@@ -1,0 +1,44 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pack } from 'tar-stream';
+import type { Platform } from '../../core/platform.ts';
+import { describeBlob } from '../../oci/manifest.ts';
+import type { System } from '../../sys/system.ts';
+import { exitProgram } from './exit-program.ts';
+import type { RunnableImage, Runner } from './types.ts';
+
+const PROBE_TIMEOUT_MS = 60_000;
+
+/**
+ * Whether the runner's host runs programs of this platform. It may be another machine, so the only way to know is
+ * to try one. The image's own would not do: one of the wrong architecture is a fault that tests must not hide.
+ */
+export async function canRun(system: System, runner: Runner, platform: Platform): Promise<boolean> {
+  if (platform.os !== 'linux') return false;
+  if (platform.architecture === runner.architecture) return true;
+  const program = exitProgram(platform.architecture);
+  if (!program) return false;
+  const loaded = await runner.load(system, await imageOf(platform, program));
+  try {
+    const { end } = await loaded.inWorkspace({ network: 'none', timeoutMs: PROBE_TIMEOUT_MS }, (execute) =>
+      execute({ argv: ['/probe'], env: new Map() }),
+    );
+    return 'exitCode' in end && end.exitCode === 0;
+  } finally {
+    await loaded.unload();
+  }
+}
+
+async function imageOf(platform: Platform, program: Buffer): Promise<RunnableImage> {
+  const tar = pack();
+  tar.entry({ name: 'probe', mode: 0o755 }, program);
+  tar.finalize();
+  const bytes = await buffer(tar as AsyncIterable<Buffer>);
+  const layer = describeBlob('application/vnd.oci.image.layer.v1.tar', bytes);
+  return {
+    platform,
+    manifest: { layers: [layer] },
+    config: { ...platform, config: {}, rootfs: { diff_ids: [layer.digest] } },
+    store: { openBlob: async () => Readable.from([bytes]) },
+  };
+}

@@ -1,0 +1,56 @@
+import type { Platform } from '../../core/platform.ts';
+import type { ContentStore, Descriptor, ImageConfig } from '../../oci/types.ts';
+import type { System } from '../../sys/system.ts';
+import type { Variables } from '../variables.ts';
+
+export type RunnerName = 'docker' | 'buildah';
+
+/** Something that starts containers. */
+export interface Runner {
+  readonly name: RunnerName;
+  /** The architecture that needs no emulator. */
+  readonly architecture: string;
+  /** Makes the image runnable. Whoever calls this calls `unload`, however things end. */
+  load(system: System, image: RunnableImage): Promise<LoadedImage>;
+}
+
+/** The parts of a `PlatformImage` that a container is made from. */
+export interface RunnableImage {
+  readonly platform: Platform;
+  readonly manifest: { readonly layers: readonly Descriptor[] };
+  readonly config: ImageConfig;
+  readonly store: Pick<ContentStore, 'openBlob'>;
+}
+
+export interface LoadedImage {
+  /** Gives `work` a copy of the image's files that nobody else sees, and removes it afterwards. */
+  inWorkspace<T>(options: ContainerOptions, work: (execute: Execute) => Promise<T>): Promise<T>;
+  unload(): Promise<void>;
+}
+
+/** Each step sees the files that the earlier ones in its workspace left. */
+export type Execute = (step: Step) => Promise<Execution>;
+
+export interface ContainerOptions {
+  readonly user?: string | undefined;
+  readonly privileged?: boolean;
+  readonly capabilities?: readonly string[];
+  readonly bindMounts?: readonly string[];
+  readonly network: 'none' | 'default' | 'host';
+  readonly timeoutMs: number;
+}
+
+export interface Step {
+  readonly argv: readonly string[];
+  readonly env: Variables;
+  /** Variables from this machine, which may be secrets. */
+  readonly hostEnv?: Variables;
+  readonly tty?: boolean;
+}
+
+export interface Execution {
+  /** A command that did not start, or was stopped, has no exit code that a test could expect. */
+  readonly end: { readonly exitCode: number } | { readonly problem: string };
+  readonly stdout: string;
+  readonly stderr: string;
+}

@@ -1,0 +1,91 @@
+import { resolve } from 'node:path';
+import pLimit from 'p-limit';
+import { lazy } from '../core/concurrency.ts';
+import { MIB } from '../core/text.ts';
+import { readText } from '../sys/files.ts';
+import { createRedactor } from '../sys/redact.ts';
+import type { System } from '../sys/system.ts';
+import type { Containers, NotRun } from './containers.ts';
+import type { Transcript } from './results.ts';
+import type { ContainerOptions, Execute, Execution, Step } from './runners/types.ts';
+import type { Suite } from './suite/load.ts';
+import type { Variables } from './variables.ts';
+
+export interface Script {
+  readonly setup: readonly Step[];
+  readonly main: Step;
+  readonly network?: ContainerOptions['network'] | undefined;
+  readonly timeoutMs?: number | undefined;
+}
+
+/** `step` is the main one, or the setup step that failed. */
+export type Ran = Execution & { readonly status: 'ran'; readonly step: Step; readonly ms: number };
+export type Outcome = Ran | NotRun;
+
+/** Runs a script under a suite's `containerRunOptions`. */
+export type Shell = (script: Script) => Promise<Outcome>;
+
+const LONGEST_TRANSCRIPT = MIB;
+
+export function openShell(system: System, suite: Suite, containers: Containers): Shell {
+  const { user, privileged, capabilities, allocateTty, network, timeout } = suite.containerRunOptions;
+  const bindMounts = suite.containerRunOptions.bindMounts.map((mount) =>
+    mount.replace(/^\.[^:]*/, (source) => resolve(suite.folder, source)),
+  );
+  // Through a mount, tests can see each other's writes, so they keep the order of the file.
+  const inOrder = pLimit(bindMounts.some((mount) => !/[:,]ro(,|$)/.test(mount)) ? 1 : Number.POSITIVE_INFINITY);
+  const hostVariables = lazy(() => readHostVariables(system, suite));
+  return (script) =>
+    inOrder(async () => {
+      const hostEnv = await hostVariables();
+      const limits = { network: script.network ?? network, timeoutMs: script.timeoutMs ?? timeout };
+      return containers({ user, privileged, capabilities, bindMounts, ...limits }, (execute) =>
+        runScript(script, (step) => execute({ ...step, hostEnv, tty: allocateTty && step === script.main })),
+      );
+    });
+}
+
+export function transcriptOf({ step, stdout, stderr, ms }: Ran, redact: (text: string) => string): Transcript {
+  return { command: redact(formatCommand(step.argv)), stdout: cap(redact(stdout)), stderr: cap(redact(stderr)), ms };
+}
+
+/** As it would be typed into a shell. */
+export function formatCommand(argv: readonly string[]): string {
+  return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
+}
+
+async function runScript({ setup, main }: Script, execute: Execute): Promise<Ran> {
+  const started = performance.now();
+  const run = async (step: Step): Promise<Ran> => ({
+    ...(await execute(step)),
+    status: 'ran',
+    step,
+    ms: performance.now() - started,
+  });
+  for (const step of setup) {
+    const ran = await run(step);
+    if ('problem' in ran.end || ran.end.exitCode !== 0) return ran;
+  }
+  return run(main);
+}
+
+/** The lines of `envFile` are Docker's: `NAME=value`, with no quoting. Empty values are left out, as in the original. */
+async function readHostVariables({ env, redactor }: System, suite: Suite): Promise<Variables> {
+  const { envFile, envVars } = suite.containerRunOptions;
+  const text = envFile ? await readText(resolve(suite.folder, envFile), { shownAs: envFile }) : '';
+  const fromFile = Array.from(
+    text.matchAll(/^[ \t]*([^#\s=]+)=(.*)$/gm),
+    ([, name = '', value = '']) => [name, value] as const,
+  );
+  const guess = createRedactor(Object.fromEntries(fromFile));
+  for (const [, value] of fromFile) if (guess.redact(value) !== value) redactor.add(value);
+  const fromHost = envVars.map((name) => [name, env[name] ?? ''] as const);
+  return new Map([...fromFile, ...fromHost].filter(([, value]) => value !== ''));
+}
+
+/** Copies, since a slice would keep all of the text in memory. */
+function cap(text: string): string {
+  return text.length > LONGEST_TRANSCRIPT
+    ? Buffer.from(`${text.slice(0, LONGEST_TRANSCRIPT)}\n[cut short]\n`).toString()
+    : text;
+}

@@ -1,0 +1,129 @@
+// container-structure-test's schema 2.0.0, and what goldseal adds. Every scalar arrives as the text that was written.
+import validRange from 'semver/ranges/valid.js';
+import * as z from 'zod';
+import { parseMode } from '../mode.ts';
+
+const SIZE = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?$/i;
+const DURATION = /^(\d+(?:\.\d+)?)\s*(s|m)?$/;
+const TRUE = /^(true|yes|on|y)$/i;
+const LONGEST_TIMEOUT_MS = 24 * 3600_000;
+
+const text = z.string();
+const filled = text.min(1, 'must not be empty');
+const list = <Item extends z.ZodType>(item: Item) => z.array(item).default([]);
+const flag = text
+  .regex(/^(true|yes|on|y|false|no|off|n)$/i, 'write true or false')
+  .transform((word) => TRUE.test(word));
+const integer = text.regex(/^-?\d+$/, 'write a whole number').transform(Number);
+
+const size = text.regex(SIZE, 'write a size such as 300MiB or 1.5GB').transform((written) => {
+  const [, amount, prefix = ' ', binary] = SIZE.exec(written) ?? [];
+  return Number(amount) * (binary ? 1024 : 1000) ** ' kmgt'.indexOf(prefix.toLowerCase());
+});
+
+const duration = text
+  .regex(DURATION, 'write a time such as 30s or 5m')
+  .transform((written) => Number.parseFloat(written) * (written.endsWith('m') ? 60_000 : 1000))
+  .refine((ms) => ms > 0 && ms <= LONGEST_TIMEOUT_MS, 'the time must be over 0 and within the limit of 24 hours');
+
+const network = text
+  .regex(/^(true|false|host)$/i, 'write true, false or host')
+  .transform((word) => (/^host$/i.test(word) ? 'host' : TRUE.test(word) ? 'default' : 'none'));
+
+const pair = z.strictObject({ key: filled, value: text.default(''), isRegex: flag.default(false) });
+const expectation = z.union([text, z.strictObject({ literal: text })]);
+const argv = z.array(text).min(1, 'name a command');
+
+const commandTest = z.strictObject({
+  name: filled,
+  command: filled,
+  args: list(text),
+  envVars: list(pair),
+  setup: list(argv),
+  teardown: list(argv),
+  exitCode: integer.default(0),
+  expectedOutput: list(expectation),
+  excludedOutput: list(expectation),
+  expectedError: list(expectation),
+  excludedError: list(expectation),
+  timeout: duration.optional(),
+  network: network.optional(),
+  useEntrypoint: flag.default(false),
+});
+
+const existenceTest = z.strictObject({
+  name: filled,
+  path: filled,
+  shouldExist: flag.optional(),
+  permissions: text.refine((mode) => !mode || parseMode(mode), 'write a mode such as -rwxr-xr-x or 0755').optional(),
+  uid: integer.default(-1),
+  gid: integer.default(-1),
+  isExecutableBy: z.enum(['owner', 'group', 'other', 'any', '']).optional(),
+});
+
+const contentTest = z.strictObject({
+  name: filled,
+  path: filled,
+  expectedContents: list(expectation),
+  excludedContents: list(expectation),
+});
+
+const metadataTest = z.strictObject({
+  envVars: list(pair),
+  // What `envVars` was called in the original's earlier releases.
+  env: list(pair),
+  unboundEnvVars: list(pair),
+  labels: list(pair),
+  exposedPorts: list(text),
+  unexposedPorts: list(text),
+  volumes: list(text),
+  unmountedVolumes: list(text),
+  entrypoint: z.array(text).optional(),
+  cmd: z.array(text).optional(),
+  workdir: text.optional(),
+  user: text.optional(),
+});
+
+const runOptions = z.strictObject({
+  user: text.optional(),
+  privileged: flag.default(false),
+  allocateTty: flag.default(false),
+  envVars: list(filled),
+  envFile: text.optional(),
+  capabilities: list(filled),
+  bindMounts: list(filled),
+  timeout: duration.default(120_000),
+  network: network.default('none'),
+});
+
+const range = filled.refine(
+  (written) => written.includes('${{') || validRange(written) !== null,
+  'write a range of versions such as ">=1.11 <2", or "*"',
+);
+
+const tool = z
+  .union([range, z.strictObject({ version: range.default('*'), args: z.array(text).optional() })])
+  .transform((written) => (typeof written === 'string' ? { version: written, args: undefined } : written));
+
+export const suiteSchema = z.strictObject({
+  schemaVersion: z.literal('2.0.0', 'only 2.0.0 is read').optional(),
+  globalEnvVars: list(pair),
+  containerRunOptions: runOptions.prefault({}),
+  commandTests: list(commandTest),
+  fileContentTests: list(contentTest),
+  fileExistenceTests: list(existenceTest),
+  licenseTests: list(z.strictObject({ debian: flag.default(false), files: list(filled) })),
+  metadataTest: metadataTest.prefault({}),
+  tools: z.record(filled, tool).default({}),
+  maxSize: size.optional(),
+});
+
+export type SuiteData = z.output<typeof suiteSchema>;
+export type CommandTest = z.output<typeof commandTest>;
+export type ExistenceTest = z.output<typeof existenceTest>;
+export type ContentTest = z.output<typeof contentTest>;
+export type MetadataTest = z.output<typeof metadataTest>;
+export type LicenseTest = SuiteData['licenseTests'][number];
+export type Tool = z.output<typeof tool>;
+export type Pair = z.output<typeof pair>;
+export type Expectation = z.output<typeof expectation>;

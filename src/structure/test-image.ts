@@ -1,0 +1,113 @@
+import { posix } from 'node:path';
+import { allFinished, lazy, mapConcurrent } from '../core/concurrency.ts';
+import { RefusalError, UsageError } from '../core/errors.ts';
+import { formatPlatform, matchesPlatform, type Platform } from '../core/platform.ts';
+import { type PlatformImage, platformImages } from '../oci/image.ts';
+import { commandsOnPath, environmentOf } from '../oci/layers/commands.ts';
+import { readFileSystem } from '../oci/layers/file-system.ts';
+import type { Image } from '../oci/types.ts';
+import type { System } from '../sys/system.ts';
+import { commandTests } from './checks/command.ts';
+import { contentTests, licenseTests, namesToRead } from './checks/content.ts';
+import type { Context } from './checks/context.ts';
+import { existenceTests } from './checks/existence.ts';
+import { hasMetadataTest, metadataTests, sizeTests } from './checks/metadata.ts';
+import { type Needle, needlesOf, searchSecrets } from './checks/secrets.ts';
+import { toolTests } from './checks/tools.ts';
+import { withContainers } from './containers.ts';
+import type { PlatformRun, TestResult, TestRun } from './results.ts';
+import type { Runner } from './runners/types.ts';
+import { openShell } from './shell.ts';
+import type { Suite } from './suite/load.ts';
+import { withPairs } from './variables.ts';
+
+export interface TestRequest {
+  readonly image: Image;
+  /** None where the config waives them: the image is then only searched for secrets. */
+  readonly suites: readonly Suite[];
+  /** Without one, commands are reported as not run. */
+  readonly runner: Runner | undefined;
+  /** What expectations may refer to, besides the image's own variables. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** The values that no layer may hold, by id. */
+  readonly secrets: Readonly<Record<string, string>>;
+  readonly allowUnrunCommands: boolean;
+  /** By default, all. */
+  readonly platform?: Platform | undefined;
+  /** Spares reading the layers only to list the commands on PATH. */
+  readonly withoutEvidence?: boolean;
+}
+
+/** In the original's order, then our own. They all run at once. */
+const CHECKS = [commandTests, contentTests, existenceTests, licenseTests, metadataTests, toolTests, sizeTests];
+const PARALLEL_PLATFORMS = 2;
+
+export function needsRunner(suites: readonly Suite[]): boolean {
+  return suites.some(({ commandTests, tools }) => commandTests.length + Object.keys(tools).length > 0);
+}
+
+/** Runs every test on every platform. A test that fails is a result: see `assertPassed`. */
+export async function testImage(system: System, request: TestRequest): Promise<TestRun> {
+  const { image, suites, allowUnrunCommands } = request;
+  assertHasTests(suites);
+  for (const warning of suites.flatMap(({ warnings }) => warnings)) system.report.warn(warning);
+  for (const value of Object.values(request.secrets)) system.redactor.add(value);
+  const { needles, skipped } = needlesOf(request.secrets);
+  for (const id of skipped) system.report.warn(`the build secret "${id}" is too short to search the image for`);
+  const platforms = await mapConcurrent(await choosePlatforms(request), PARALLEL_PLATFORMS, (platformImage) =>
+    testPlatform(system, request, platformImage, needles),
+  );
+  return { image: image.name, platforms, allowUnrunCommands };
+}
+
+async function testPlatform(
+  system: System,
+  request: TestRequest,
+  image: PlatformImage,
+  needles: readonly Needle[],
+): Promise<PlatformRun> {
+  const { suites, runner } = request;
+  const { redact } = system.redactor;
+  const search = needles.length > 0 ? searchSecrets(image, needles) : undefined;
+  const names = new Set(suites.flatMap(namesToRead));
+  const keep = (path: string) => names.has(posix.basename(path));
+  const files = lazy(() => readFileSystem(image, { signal: system.signal, keep, watch: search?.watch }));
+
+  const ownTests = withContainers(system, runner, image, (containers) => {
+    const contexts = suites.map((suite): Context => {
+      const env = withPairs(environmentOf(image.config.config), suite.globalEnvVars);
+      const variables = new Map([...env, ...Object.entries(request.variables)]);
+      return { suite, image, env, variables, files, redact, shell: openShell(system, suite, containers) };
+    });
+    return allFinished(contexts.flatMap((context) => CHECKS.map(async (check) => check(context))));
+  });
+  const [results, secretResults, commands] = await allFinished([
+    ownTests,
+    search ? files().then(async () => [await search.result()]) : [],
+    request.withoutEvidence ? [] : files().then((read) => commandsOnPath(image, read)),
+  ]);
+  const masked = (result: TestResult) => ({ ...result, problems: result.problems.map(redact) });
+  const { platform, descriptor } = image;
+  return { platform, digest: descriptor.digest, results: [...results.flat(), ...secretResults].map(masked), commands };
+}
+
+async function choosePlatforms({ image, platform }: TestRequest): Promise<PlatformImage[]> {
+  const all = await platformImages(image);
+  const chosen = all.filter((candidate) => !platform || matchesPlatform(candidate.platform, platform));
+  if (!platform || chosen.length > 0) return chosen;
+  throw new UsageError('PLATFORM_MISSING', `the image has no platform ${formatPlatform(platform)}`, {
+    where: image.name,
+    hint: `It has ${all.map((candidate) => formatPlatform(candidate.platform)).join(', ')}.`,
+  });
+}
+
+/** An image must not count as tested by files that test nothing. */
+export function assertHasTests(suites: readonly Suite[]): void {
+  const testsFiles = ({ fileContentTests, fileExistenceTests, licenseTests, maxSize }: Suite) =>
+    [...fileContentTests, ...fileExistenceTests, ...licenseTests].length > 0 || maxSize !== undefined;
+  if (suites.length === 0 || needsRunner(suites) || suites.some(testsFiles) || suites.some(hasMetadataTest)) return;
+  throw new RefusalError('TESTS_MISSING', 'there is no test to run', {
+    where: suites.map(({ file }) => file).join(', '),
+    hint: 'Add one, such as "tools: {git: \'*\'}".',
+  });
+}
