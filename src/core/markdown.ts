@@ -68,3 +68,17 @@ export function capMarkdown(markdown: string, limit: number, notice = '_The rest
   }
   return [...kept, ...(fence ? [fence] : []), '', notice].join('\n');
 }
+
+/**
+ * Somebody else's Markdown, as a quotation that keeps its links and lists but has no HTML, mention or quick action.
+ * Numbers such as `#12` are broken too: they meant another project's issue, and "fixes #12" would close ours.
+ */
+export function quoteMarkdown(markdown: string): string {
+  const live = /<|&(?=#?\w+;)|(?<![A-Za-z0-9])@(?=[\p{L}\p{N}_\\.-])|[#!](?=\d)|\bGH-(?=\d)/giu;
+  return markdown
+    .trim()
+    .split(/\r\n?|\n/)
+    .map((line) => line.replace(/[^\P{Cc}\t]/gu, '').replace(live, `$&${ZERO_WIDTH_SPACE}`))
+    .map((line) => `> ${line.replace(/^\s*(?=\/)/, `$&${ZERO_WIDTH_SPACE}`)}`.trimEnd())
+    .join('\n');
+}

@@ -38,7 +38,8 @@ export const pullSchema = z.object({
 export type Pull = z.output<typeof pullSchema>;
 
 export function toMergeRequest({ number, html_url, title, body, state, merged_at }: Pull): MergeRequest {
-  return { number, url: html_url, title, description: body, state: merged_at ? 'merged' : state };
+  const headRef = `refs/pull/${number}/head`;
+  return { number, url: html_url, title, description: body, state: merged_at ? 'merged' : state, headRef };
 }
 
 export function isBetween({ head, base }: Pull, { source, target }: Branches): boolean {

@@ -77,7 +77,8 @@ type Found = z.output<typeof mergeRequestSchema>;
 
 function convert({ iid, web_url, title, description, state }: Found): MergeRequest {
   const known = state === 'closed' || state === 'merged' ? state : 'open';
-  return { number: iid, url: web_url, title, description: description ?? '', state: known };
+  const headRef = `refs/merge-requests/${iid}/head`;
+  return { number: iid, url: web_url, title, description: description ?? '', state: known, headRef };
 }
 
 async function userId(api: Api, root: string, name: string): Promise<number> {

@@ -59,6 +59,8 @@ export interface MergeRequest extends MergeRequestText {
   readonly number: number;
   readonly url: string;
   readonly state: 'open' | 'closed' | 'merged';
+  /** The git ref under which the forge keeps its last commit, also after it was merged. */
+  readonly headRef: string;
 }
 
 /** The calls that differ between forges. What is the same on all of them is in forge.ts. */

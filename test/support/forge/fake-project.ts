@@ -59,6 +59,7 @@ export function asSeenByPerson(project) {
     willAutoMerge: async (number) => project.mergeRequest(number).autoMerge,
     async merge(number) {
       const { source, target } = Object.assign(project.mergeRequest(number), { state: 'merged' });
+      for (const kind of ['pull', 'merge-requests']) repo.git('update-ref', `refs/${kind}/${number}/head`, source);
       const tree = repo.git('merge-tree', '--write-tree', target, source);
       repo.git(
         'update-ref',

@@ -1,0 +1,87 @@
+import { describe, expect, it } from 'vitest';
+import { openForge } from '../../src/forge/forge.ts';
+import { forgeLinks } from '../../src/forge/links.ts';
+import { knownSite } from '../../src/forge/locate.ts';
+import { assertOneServerPerToken, tokenFor } from '../../src/forge/tokens.ts';
+import { serveOnLoopback } from '../../src/sys/server.ts';
+import { testSystem } from '../support/system.ts';
+
+const gitlabJob = { GITLAB_CI: 'true', CI_SERVER_URL: 'https://example.com/git', CI_JOB_TOKEN: 'job' };
+const giteaJob = { GITHUB_ACTIONS: 'true', GITEA_ACTIONS: 'true', GITHUB_SERVER_URL: 'https://code.example.com' };
+
+describe('where a remote lives', () => {
+  it.each([
+    ['git@github.com:acme/api.git', {}, 'github https://github.com acme/api'],
+    ['https://GitLab.com/a/b/c.git/', {}, 'gitlab https://gitlab.com a/b/c'],
+    ['ssh://git@gitlab.example.com:2222/a/b', {}, 'gitlab https://gitlab.example.com a/b'],
+    ['https://gitea.example.com/sub/a/b', {}, 'gitea https://gitea.example.com/sub a/b'],
+    ['https://example.com/git/a/b.git', gitlabJob, 'gitlab https://example.com/git a/b'],
+    ['git@example.com:a/b.git', gitlabJob, 'gitlab https://example.com/git a/b'],
+    ['http://gitlab-ci-token:job@inside/a/b.git', gitlabJob, 'gitlab https://example.com/git a/b'],
+    ['https://code.example.com/a/b', giteaJob, 'gitea https://code.example.com a/b'],
+    [
+      'https://ghe.example.com/a/b',
+      { GITHUB_URL: 'https://ghe.example.com/api/v3/' },
+      'github https://ghe.example.com a/b',
+    ],
+  ])('%s', (remote, env, expected) => {
+    const { kind, server, path } = knownSite(env, remote);
+    expect(`${kind} ${server} ${path}`).toBe(expected);
+  });
+
+  it.each(['/srv/app.git', '../app', 'file:///srv/app.git', 'C:\\repos\\app'])(
+    '%s is a plain remote',
+    async (remote) => {
+      expect(await openForge(testSystem(), remote)).toBeUndefined();
+      expect(forgeLinks({}, remote)).toBeUndefined();
+    },
+  );
+
+  it('asks an unknown server what it is without a token, and takes it for plain git', async () => {
+    const seen = [];
+    const server = await serveOnLoopback((request, response) => {
+      seen.push(JSON.stringify(request.headers));
+      response.writeHead(404).end('<html>');
+    });
+    const system = testSystem({ GITLAB_TOKEN: 'secret', GITEA_TOKEN: 'secret', GITHUB_TOKEN: 'secret' });
+    expect(await openForge(system, `${server.url}/a/b.git`)).toBeUndefined();
+    await server.close();
+    expect(seen).toHaveLength(3);
+    expect(seen.join()).not.toMatch(/secret|authorization/);
+  });
+
+  it('gives links without the login in the remote', () => {
+    const links = forgeLinks({}, 'https://user:secret@gitlab.com/a/b.git');
+    expect(links.compare('x/v1', 'x/v2')).toBe('https://gitlab.com/a/b/-/compare/x%2Fv1...x%2Fv2');
+  });
+});
+
+describe('a token goes to its own server only', () => {
+  const site = (kind, server) => ({ kind, server, path: 'a/b' });
+
+  it.each([
+    ['gitlab', 'https://example.com/git', gitlabJob, 'CI_JOB_TOKEN'],
+    ['gitlab', 'https://example.com/git', { ...gitlabJob, GL_TOKEN: 't' }, 'GL_TOKEN'],
+    ['gitlab', 'https://gitlab.com', { ...gitlabJob, GITLAB_TOKEN: 't' }, undefined],
+    [
+      'gitlab',
+      'https://gitlab.com',
+      { ...gitlabJob, GITLAB_TOKEN: 't', GITLAB_URL: 'https://gitlab.com' },
+      'GITLAB_TOKEN',
+    ],
+    ['gitlab', 'http://example.com/git', gitlabJob, undefined],
+    ['gitea', 'https://code.example.com', { GITLAB_TOKEN: 't', GITHUB_TOKEN: 't' }, undefined],
+    ['gitea', 'https://code.example.com', { ...giteaJob, GITHUB_TOKEN: 't' }, 'GITHUB_TOKEN'],
+    ['github', 'https://github.com', { ...giteaJob, GITHUB_TOKEN: 't' }, undefined],
+    ['github', 'https://github.com', { GITHUB_TOKEN: 't' }, 'GITHUB_TOKEN'],
+    ['github', 'https://github.example.com', { GITHUB_TOKEN: 't' }, undefined],
+  ])('%s at %s, case %#', (kind, server, env, source) => {
+    expect(tokenFor(env, site(kind, server))?.source).toBe(source);
+  });
+
+  it('refuses to guess between two servers of a kind', () => {
+    const sites = [site('gitea', 'https://a.example.com'), site('gitea', 'https://b.example.com')];
+    expect(() => assertOneServerPerToken({ GITEA_TOKEN: 't' }, sites)).toThrow('GITEA_TOKEN could be for');
+    expect(() => assertOneServerPerToken({ GITEA_TOKEN: 't', GITEA_URL: sites[0].server }, sites)).not.toThrow();
+  });
+});
