@@ -1,0 +1,112 @@
+import { readFile, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { StackUnit } from '../config/units.ts';
+import type { Environment } from '../core/ci.ts';
+import { isRecord, tryParseJson } from '../core/data.ts';
+import { UsageError } from '../core/errors.ts';
+import { type Sandbox, sandboxOf } from '../core/sandbox.ts';
+import type { Forge } from '../forge/forge.ts';
+import { unlessMissing } from '../sys/files.ts';
+import { isConfined } from '../sys/guard.ts';
+import type { System } from '../sys/system.ts';
+import type { Code } from './code.ts';
+import { dataFolder } from './init.ts';
+import { escapeHcl } from './state-encryption.ts';
+import type { Workspace } from './tool.ts';
+
+/** Where a stack's state is kept, and how the tool is told. */
+export interface State {
+  /** Goes into the seal, so that a plan is never applied to another state. */
+  readonly id: string;
+  readonly env: Environment;
+  readonly initArgs: readonly string[];
+  /** A backend block that takes the place of the code's own. */
+  readonly override?: string | undefined;
+}
+
+/** Of several override files, the last by name wins. */
+export const OVERRIDE_FILE = 'zz_goldseal_override.tf';
+
+export function chooseState(
+  system: System,
+  root: string,
+  stack: StackUnit,
+  code: Code,
+  forge: Forge | undefined,
+): State {
+  const sandbox = sandboxOf(system.env);
+  if (sandbox) return sandboxState(system.env, sandbox, root, stack, code);
+  if (stack.backend === 'gitlab') return gitlabState(stack, code, forge);
+  const initArgs = Object.entries(stack.backendConfig).map(([key, value]) => `-backend-config=${key}=${value}`);
+  return { id: `backend:${code.backend?.type ?? 'local'}`, env: {}, initArgs };
+}
+
+/** A state file inside the sandbox's copy of the repository stays where it is, so that `tofu output` works there. */
+function sandboxState(env: Environment, sandbox: Sandbox, root: string, stack: StackUnit, { backend }: Code): State {
+  const { type, file } = backend ?? { type: 'local', file: 'terraform.tfstate' };
+  const isPlainLocal = type === 'local' && !stack.backend && Object.keys(stack.backendConfig).length === 0;
+  const isInside = isPlainLocal && file !== undefined && isConfined(sandbox, resolve(root, stack.path, file));
+  const path = join(sandbox.folder, 'state', `${stack.name}.tfstate`);
+  // Extra arguments could name another backend or state file.
+  const extras = Object.keys(env).filter((name) => name.startsWith('TF_CLI_ARGS'));
+  return {
+    id: `sandbox:${sandbox.folder}`,
+    env: Object.fromEntries(extras.map((name) => [name, undefined])),
+    initArgs: [],
+    override: isInside ? undefined : `backend "local" { path = "${escapeHcl(path)}" }`,
+  };
+}
+
+/**
+ * All by variables: what `-backend-config` sets is saved in the plan, and the plan job's token dies with that job.
+ * https://docs.gitlab.com/user/infrastructure/iac/terraform_state/
+ */
+function gitlabState({ name, path }: StackUnit, { backend }: Code, forge: Forge | undefined): State {
+  const refuse = (message: string, where: string, hint: string) =>
+    new UsageError('BACKEND_INVALID', `stack ${name} has "backend: gitlab", but ${message}`, { where, hint });
+  if (backend && backend.type !== 'http') {
+    throw refuse(`its code names the backend ${backend.type}`, backend.where, 'Remove one of the two.');
+  }
+  if (forge?.kind !== 'gitlab') throw refuse('the origin is not on GitLab', path, 'If it is, set "forge: gitlab".');
+  if (!forge.gitCredentials) throw refuse('there is no token', path, forge.tokenHint);
+  const address = `${forge.api.url}/terraform/state/${name}`;
+  return {
+    id: `gitlab:${forge.server}/${forge.path}#${name}`,
+    env: {
+      TF_HTTP_ADDRESS: address,
+      TF_HTTP_LOCK_ADDRESS: `${address}/lock`,
+      TF_HTTP_LOCK_METHOD: 'POST',
+      TF_HTTP_UNLOCK_ADDRESS: `${address}/lock`,
+      TF_HTTP_UNLOCK_METHOD: 'DELETE',
+      TF_HTTP_USERNAME: forge.gitCredentials.username,
+      TF_HTTP_PASSWORD: forge.gitCredentials.password,
+    },
+    initArgs: [],
+    // Also where the code has an http block: an address in there would win over the variables, and get the token.
+    override: 'backend "http" {}',
+  };
+}
+
+export async function withOverride<T>(folder: string, { override }: State, work: () => Promise<T>): Promise<T> {
+  if (!override) return work();
+  const file = join(folder, OVERRIDE_FILE);
+  await writeFile(file, `# goldseal removes this file when it ends.\nterraform {\n  ${override}\n}\n`);
+  try {
+    return await work();
+  } finally {
+    await rm(file, { force: true });
+  }
+}
+
+/** Shows the write guard the backend that `init` really chose, whatever we read in the code. */
+export async function guardState(system: System, workspace: Workspace): Promise<void> {
+  const text = await unlessMissing(readFile(join(dataFolder(system, workspace), 'terraform.tfstate'), 'utf8'));
+  const chosen = tryParseJson(text ?? '');
+  if (!isRecord(chosen) || !isRecord(chosen.backend)) return;
+  const { type, config } = chosen.backend;
+  const paths = isRecord(config) ? [config.path, config.workspace_dir] : [];
+  if (type !== 'local') system.guardWrite(`the ${type} backend`);
+  for (const path of paths) {
+    if (typeof path === 'string') system.guardWrite(resolve(workspace.root, workspace.path, path));
+  }
+}

@@ -1,0 +1,27 @@
+import { describe, expect, it } from 'vitest';
+import { resolveSecrets } from '../../src/secrets/resolve.ts';
+import { tempFolder } from '../support/files.ts';
+import { testSystem } from '../support/system.ts';
+
+const resolve = (system, reference, files = {}) =>
+  resolveSecrets(system, { root: tempFolder(files), config: { vault: {} } }, { it: reference });
+
+describe('resolveSecrets', () => {
+  it('reads a variable, and masks its value from then on', async () => {
+    const system = testSystem({ DB: 'plain-looking' });
+    expect(await resolve(system, 'env:DB')).toEqual({ it: 'plain-looking' });
+    expect(system.redactor.redact('db=plain-looking')).toBe('db=***');
+  });
+
+  it.each([
+    ['a variable that is not set', 'env:DB', {}, 'SECRET_MISSING'],
+    ['an empty variable', 'env:DB', { DB: '' }, 'SECRET_MISSING'],
+    ['a missing file', 'sops:none.yaml#a', {}, 'FILE_UNREADABLE'],
+    ['a file in clear', 'sops:clear.yaml#a', {}, 'SOPS_NOT_ENCRYPTED'],
+    ['Vault without an address', 'vault:secret/a#b', { VAULT_TOKEN: 'x' }, 'VAULT_NOT_CONFIGURED'],
+    ['an address that is no URL', 'vault:secret/a#b', { VAULT_ADDR: 'vault' }, 'VAULT_NOT_CONFIGURED'],
+    ['Vault without credentials', 'vault:secret/a#b', { VAULT_ADDR: 'https://vault.test' }, 'VAULT_NOT_CONFIGURED'],
+  ])('refuses %s', async (_, reference, env, code) => {
+    await expect(resolve(testSystem(env), reference, { 'clear.yaml': 'a: b\n' })).rejects.toMatchObject({ code });
+  });
+});
