@@ -65,7 +65,8 @@ export async function startVault() {
       }
     },
     idToken(aud = AUDIENCE) {
-      const claims = { aud, sub: 'project_path:platform/infra', exp: Math.floor(Date.now() / 1000) + 3600 };
+      const iat = Math.floor(Date.now() / 1000);
+      const claims = { aud, sub: 'project_path:platform/infra', iat, exp: iat + 3600 };
       const text = [{ alg: 'RS256' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'));
       return `${text.join('.')}.${createSign('sha256').update(text.join('.')).sign(privateKey, 'base64url')}`;
     },
