@@ -1,0 +1,101 @@
+import { realpath } from 'node:fs/promises';
+import type { Environment } from '../core/ci.ts';
+import { allFinished } from '../core/concurrency.ts';
+import { UsageError } from '../core/errors.ts';
+import { programFailed, type RunOptions, type RunResult } from '../sys/process.ts';
+import type { System } from '../sys/system.ts';
+import { credentialsEnv, type GitCredentials, withoutCredentials } from './credentials.ts';
+
+/** One clone, as it was when it was opened. */
+export interface Git {
+  readonly system: System;
+  readonly root: string;
+  readonly head: string;
+  /** The branch that is checked out. CI clones have none: see `system.ci`. */
+  readonly branch: string | undefined;
+  /** `origin`, or else the only remote. */
+  readonly remote: Remote | undefined;
+  run(args: readonly string[], options?: RunOptions): Promise<RunResult>;
+}
+
+export interface Remote {
+  readonly name: string;
+  /** Without credentials, so it may be shown and published. */
+  readonly url: string;
+  /** As the clone's config has it. GitLab puts the job's token in there. */
+  readonly configuredUrl: string;
+  /** The clone was made with `--no-tags`. */
+  readonly skipsTags: boolean;
+}
+
+/** For any call of git: it never waits for a person, and its messages are the ones that we match. */
+export const UNATTENDED: Environment = {
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  SSH_ASKPASS: 'false',
+  SSH_ASKPASS_REQUIRE: 'force',
+  GIT_OPTIONAL_LOCKS: '0',
+  LC_ALL: 'C',
+};
+
+export async function openGit(system: System, root: string): Promise<Git> {
+  // A CI runner often clones as one user and runs the job as another.
+  const settings = [`safe.directory=${await realpath(root)}`, 'core.fsmonitor=false'].flatMap((pair) => ['-c', pair]);
+  const run: Git['run'] = async (args, options = {}) => {
+    const env = { ...UNATTENDED, ...options.env };
+    const result = await system.run('git', [...settings, ...args], { cwd: root, ...options, env, mayFail: true });
+    if (result.exitCode !== 0 && !options.mayFail) throw programFailed(`git ${args[0]}`, result);
+    return result;
+  };
+  const [checkout, remote] = await allFinished([readCheckout(run, root), readRemote(run)]);
+  return { system, root, ...checkout, remote, run };
+}
+
+/** The same clone, speaking to its HTTP remote with a token. */
+export function withCredentials(git: Git, credentials: GitCredentials | undefined): Git {
+  if (!credentials || !git.remote) return git;
+  const env = credentialsEnv(git.system, git.remote.configuredUrl, credentials);
+  return { ...git, run: (args, options) => git.run(args, { ...options, env: { ...env, ...options?.env } }) };
+}
+
+/** Changed and untracked files, from the root. */
+export async function dirtyFiles(git: Git): Promise<string[]> {
+  const { stdout } = await git.run(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
+  return stdout.split('\0').flatMap((entry) => (entry ? [entry.slice('XY '.length)] : []));
+}
+
+export async function changedFiles(git: Git, from: string, to: string): Promise<string[]> {
+  const { stdout } = await git.run(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]);
+  return stdout.split('\0').filter(Boolean);
+}
+
+/** A commit counts as its own ancestor. */
+export async function isAncestor(git: Git, ancestor: string, descendant: string): Promise<boolean> {
+  const result = await git.run(['merge-base', '--is-ancestor', ancestor, descendant], { mayFail: true });
+  if (result.exitCode > 1) throw programFailed('git merge-base', result);
+  return result.exitCode === 0;
+}
+
+async function readCheckout(run: Git['run'], root: string): Promise<Pick<Git, 'head' | 'branch'>> {
+  const result = await run(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { mayFail: true });
+  if (/not a git repository/i.test(result.stderr)) {
+    const hint = 'Versions come from commits and tags: run goldseal in a clone.';
+    throw new UsageError('NOT_A_REPOSITORY', 'this is not a git repository', { where: root, hint });
+  }
+  if (/bad revision 'HEAD'/.test(result.stderr)) {
+    throw new UsageError('NO_COMMITS', 'the repository has no commits', { where: root, hint: 'Commit something.' });
+  }
+  if (result.exitCode !== 0) throw programFailed('git rev-parse', result);
+  const [head = '', ref = ''] = result.stdout.split('\n');
+  return { head, branch: /^refs\/heads\/(.+)/.exec(ref)?.[1] };
+}
+
+async function readRemote(run: Git['run']): Promise<Remote | undefined> {
+  const { stdout } = await run(['config', '--get-regexp', String.raw`^remote\..*\.(url|tagopt)$`], { mayFail: true });
+  const remotes = Array.from(stdout.matchAll(/^remote\.(\S+)\.url (.+)$/gm));
+  const [, name, configuredUrl] =
+    (remotes.length === 1 ? remotes[0] : remotes.find((match) => match[1] === 'origin')) ?? [];
+  if (!name || !configuredUrl) return undefined;
+  const skipsTags = stdout.includes(`remote.${name}.tagopt --no-tags`);
+  return { name, url: withoutCredentials(configuredUrl), configuredUrl, skipsTags };
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { diskFull, UnfinishedError, UsageError } from '../core/errors.ts';
+import { lastLines } from '../core/text.ts';
+import type { RunOptions, RunResult } from '../sys/process.ts';
+import type { Git, Remote } from './git.ts';
+
+const ATTEMPTS = 5;
+const FIRST_DELAY_MS = 200;
+const PASSING_FAULT =
+  /error: (408|429|5\d\d)|HTTP (408|429|5\d\d)|hung up unexpectedly|unexpected disconnect|early EOF|connection (was )?(reset|closed)|empty reply|transfer closed|(recv|send) failure|broken pipe|\.lock': File exists|shallow file has changed/i;
+const DENIED = /(error:|HTTP) 40[134]|authentication failed|permission denied/i;
+
+export function remoteOf(git: Git): Remote {
+  if (git.remote) return git.remote;
+  throw new UsageError('GIT_REMOTE_MISSING', 'the repository has no remote named origin', {
+    where: git.root,
+    hint: 'A version is claimed by a tag on the remote. Add one, or rehearse with "goldseal sandbox".',
+  });
+}
+
+/** Runs a git command that may safely be repeated, riding out dropped connections, 429 and 5xx. Returns the last try. */
+export async function runAgainstRemote(git: Git, args: readonly string[], options?: RunOptions): Promise<RunResult> {
+  for (let attempt = 1; ; attempt++) {
+    const result = await git.run(args, { ...options, mayFail: true });
+    const mayPass = result.exitCode !== 0 && PASSING_FAULT.test(result.stderr) && !DENIED.test(result.stderr);
+    if (!mayPass || attempt === ATTEMPTS) return result;
+    await sleep(FIRST_DELAY_MS * 2 ** (attempt - 1), undefined, { signal: git.system.signal });
+  }
+}
+
+export function remoteFailed(git: Git, action: string, { stderr }: RunResult): UnfinishedError {
+  const details = lastLines(stderr, 10);
+  if (/no space left on device/i.test(details)) return diskFull(details);
+  return new UnfinishedError('GIT_REMOTE_FAILED', `could not ${action}`, {
+    where: git.remote?.url,
+    details,
+    hint: 'Check the address and the credentials that git has for it, and run the same command again.',
+  });
+}

@@ -1,0 +1,27 @@
+import valid from 'semver/functions/valid.js';
+
+const PLACEHOLDER = '${version}';
+
+export function formatTag(format: string, version: string): string {
+  return format.replace(PLACEHOLDER, version);
+}
+
+/** The version that `tag` stands for, without build metadata, if it is in this format. */
+export function versionInTag(format: string, tag: string): string | undefined {
+  const at = format.indexOf(PLACEHOLDER);
+  const [prefix, suffix] = [format.slice(0, at), format.slice(at + PLACEHOLDER.length)];
+  if (!tag.startsWith(prefix) || !tag.endsWith(suffix)) return undefined;
+  const text = tag.slice(prefix.length, tag.length - suffix.length);
+  // The library would also let a leading "v" through, which belongs to another format.
+  return (/^\d/.test(text) && valid(text)) || undefined;
+}
+
+/** What is wrong with a format that a user wrote, if anything. */
+export function tagFormatProblem(format: string): string | undefined {
+  if (format.split(PLACEHOLDER).length !== 2) return `it must hold ${PLACEHOLDER} exactly once`;
+  const tag = formatTag(format, '1.0.0');
+  if (/\$\{|<%/.test(tag)) return `${PLACEHOLDER} is the only placeholder`;
+  // https://git-scm.com/docs/git-check-ref-format
+  const isRefused = /[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|^[-/.]|\/\.|[/.]$|\.lock(\/|$)/u.test(tag);
+  return isRefused ? `git would refuse the tag "${tag}"` : undefined;
+}
