@@ -38,6 +38,9 @@ export const UNATTENDED: Environment = {
   LC_ALL: 'C',
 };
 
+/** Into a pipe, git would otherwise write each commit by itself. */
+export const BUFFERED: Environment = { GIT_FLUSH: '0' };
+
 export async function openGit(system: System, root: string): Promise<Git> {
   // A CI runner often clones as one user and runs the job as another.
   const settings = [`safe.directory=${await realpath(root)}`, 'core.fsmonitor=false'].flatMap((pair) => ['-c', pair]);
@@ -62,11 +65,6 @@ export function withCredentials(git: Git, credentials: GitCredentials | undefine
 export async function dirtyFiles(git: Git): Promise<string[]> {
   const { stdout } = await git.run(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
   return stdout.split('\0').flatMap((entry) => (entry ? [entry.slice('XY '.length)] : []));
-}
-
-export async function changedFiles(git: Git, from: string, to: string): Promise<string[]> {
-  const { stdout } = await git.run(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]);
-  return stdout.split('\0').filter(Boolean);
 }
 
 /** A commit counts as its own ancestor. */

@@ -1,6 +1,5 @@
-import { StringDecoder } from 'node:string_decoder';
 import { memoize } from '../core/concurrency.ts';
-import type { Git } from './git.ts';
+import { BUFFERED, type Git } from './git.ts';
 
 /** Who descends from whom. One walk of the history answers every unit's questions, exactly and whatever the clocks said. */
 export interface Graph {
@@ -9,8 +8,8 @@ export interface Graph {
   reaches(tip: string, commit: string): boolean;
   /** Whether `commit` is a descendant of `base`, and not `base` itself. */
   follows(commit: string, base: string): boolean;
-  /** What `git log BASE..TIP` lists, newest first. */
-  between(base: string | undefined, tip: string): string[];
+  /** What `git log BASE..TIP` lists for any of the bases, newest first. */
+  between(bases: readonly string[], tip: string): string[];
 }
 
 interface Node {
@@ -19,11 +18,11 @@ interface Node {
   readonly parents: Node[];
 }
 
-export async function readGraph(git: Git, tips: Iterable<string>): Promise<Graph> {
-  const nodes = await readNodes(git, tips);
+export async function readGraph(git: Git, tips: readonly string[]): Promise<Graph> {
+  const nodes = tips.length > 0 ? await readNodes(git, tips) : new Map<string, Node>();
   const order = [...nodes.values()].reverse();
   const isMarked = (marks: Uint8Array, hash: string) => marks[nodes.get(hash)?.index ?? -1] === 1;
-  const ancestors = memoize((tip: string | undefined) => markAncestors(nodes.get(tip ?? ''), nodes.size));
+  const ancestors = memoize((tip: string) => markAncestors(nodes.get(tip), nodes.size));
   const descendants = memoize((base: string) => {
     const marks = new Uint8Array(nodes.size);
     for (const { index, parents } of nodes.values()) {
@@ -35,22 +34,23 @@ export async function readGraph(git: Git, tips: Iterable<string>): Promise<Graph
     has: (commit) => nodes.has(commit),
     reaches: (tip, commit) => isMarked(ancestors(tip), commit),
     follows: (commit, base) => isMarked(descendants(base), commit),
-    between(base, tip) {
-      const [excluded, included] = [ancestors(base), ancestors(tip)];
-      return order.filter(({ index }) => included[index] && !excluded[index]).map(({ hash }) => hash);
+    between(bases, tip) {
+      const [released, included] = [[...new Set(bases)].map(ancestors), ancestors(tip)];
+      const isListed = ({ index }: Node) => included[index] && released.some((marks) => !marks[index]);
+      return order.filter(isListed).map(({ hash }) => hash);
     },
   };
 }
 
 /** Oldest first, so that a commit's parents are known by the time that it is read. */
-async function readNodes(git: Git, tips: Iterable<string>): Promise<Map<string, Node>> {
+async function readNodes(git: Git, tips: readonly string[]): Promise<Map<string, Node>> {
   const nodes = new Map<string, Node>();
-  const decoder = new StringDecoder('latin1');
   let partial = '';
   await git.run(['rev-list', '--parents', '--date-order', '--reverse', '--stdin'], {
     input: `${[...new Set(tips)].join('\n')}\n`,
+    env: BUFFERED,
     onStdout(chunk) {
-      const lines = (partial + decoder.write(chunk)).split('\n');
+      const lines = (partial + chunk.toString('latin1')).split('\n');
       partial = lines.pop() ?? '';
       for (const line of lines) {
         const [hash = '', ...parents] = line.split(' ');

@@ -1,4 +1,4 @@
-import type { Git } from './git.ts';
+import { BUFFERED, type Git } from './git.ts';
 
 export interface LoggedCommit {
   readonly hash: string;
@@ -40,8 +40,7 @@ export async function readLog(git: Git, request: LogRequest, onCommit: (commit: 
   };
   await git.run(['log', ...FORMAT, ...(withFiles ? FILES : []), ...walk, '--stdin'], {
     input: `${revisions.join('\n')}\n`,
-    // Into a pipe, git would otherwise write each commit by itself.
-    env: { GIT_FLUSH: '0' },
+    env: BUFFERED,
     onStdout: splitFields(onField),
   });
   if (current) onCommit(current);

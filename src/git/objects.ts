@@ -15,6 +15,8 @@ export async function readObjects(git: Git, hashes: readonly string[]): Promise<
   const chunks: Buffer[] = [];
   await git.run(['cat-file', '--batch', '--buffer'], {
     input: `${hashes.join('\n')}\n`,
+    // A partial clone would fetch what it lacks one object at a time.
+    env: { GIT_NO_LAZY_FETCH: '1' },
     onStdout: (chunk) => chunks.push(chunk),
   });
   // https://git-scm.com/docs/git-cat-file#_batch_output

@@ -1,11 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { diskFull, UnfinishedError, UsageError } from '../core/errors.ts';
 import { lastLines } from '../core/text.ts';
+import { backoff, pause } from '../sys/http-retry.ts';
 import type { RunOptions, RunResult } from '../sys/process.ts';
 import type { Git, Remote } from './git.ts';
 
 const ATTEMPTS = 5;
-const FIRST_DELAY_MS = 200;
 const PASSING_FAULT =
   /error: (408|429|5\d\d)|HTTP (408|429|5\d\d)|hung up unexpectedly|unexpected disconnect|early EOF|connection (was )?(reset|closed)|empty reply|transfer closed|(recv|send) failure|broken pipe|\.lock': File exists|shallow file has changed/i;
 const DENIED = /(error:|HTTP) 40[134]|authentication failed|permission denied/i;
@@ -24,7 +23,7 @@ export async function runAgainstRemote(git: Git, args: readonly string[], option
     const result = await git.run(args, { ...options, mayFail: true });
     const mayPass = result.exitCode !== 0 && PASSING_FAULT.test(result.stderr) && !DENIED.test(result.stderr);
     if (!mayPass || attempt === ATTEMPTS) return result;
-    await sleep(FIRST_DELAY_MS * 2 ** (attempt - 1), undefined, { signal: git.system.signal });
+    await pause(backoff(attempt), git.system.signal);
   }
 }
 

@@ -7,7 +7,6 @@ import { coreOf, isPrerelease, type Release } from './release.ts';
 const FIRST_VERSION = '1.0.0';
 
 export interface Series {
-  readonly channel: Channel;
   /** Every version that is taken, on any branch, highest first. */
   readonly releases: readonly Release[];
   readonly last: Release | undefined;
@@ -20,8 +19,8 @@ export type NextVersion =
   | { readonly kind: 'free'; readonly version: string; readonly skipped?: Release | undefined }
   | { readonly kind: 'out-of-range'; readonly version: string };
 
-export function nextVersion(series: Series, bump: Bump): NextVersion {
-  const { channel, releases, lastStable } = series;
+export function nextVersion(channel: Channel, series: Series, bump: Bump): NextVersion {
+  const { releases, lastStable } = series;
   const due = lastStable ? raise(lastStable.version, bump) : FIRST_VERSION;
   if (channel.kind === 'prerelease') return { kind: 'free', version: nextPrerelease(series, due, channel.id) };
   const skipped = releases.find(({ version }) => version === due);
@@ -29,6 +28,12 @@ export function nextVersion(series: Series, bump: Bump): NextVersion {
   const overtakes = channel.kind === 'maintenance' && skipped !== undefined && bump !== 'patch';
   if (overtakes || !isInRange(channel, due)) return { kind: 'out-of-range', version: due };
   return { kind: 'free', version: skipped ? firstFree(series, due, bump) : due, skipped };
+}
+
+/** The smallest step past a version that turns out to be taken elsewhere, such as in the registry. */
+export function versionAfter(version: string, releases: readonly Release[]): string {
+  const candidate = raise(version, isPrerelease(version) ? 'prerelease' : 'patch');
+  return releases.some((release) => release.version === candidate) ? versionAfter(candidate, releases) : candidate;
 }
 
 function firstFree({ releases, lastStable }: Series, due: string, bump: Bump): string {
@@ -49,6 +54,6 @@ function nextPrerelease({ releases, last }: Series, due: string, id: string): st
   return `${prefix}${counters.reduce((a, b) => Math.max(a, b), 0) + 1}`;
 }
 
-function raise(version: string, bump: Bump): string {
+function raise(version: string, bump: Bump | 'prerelease'): string {
   return inc(version, bump) ?? version;
 }

@@ -3,12 +3,14 @@ import { type Digest, isDigest } from '../core/digest.ts';
 /** What a release's git tag says about it. This is a stored format: see docs/versions.md. */
 export interface TagRecord {
   readonly unit: string;
-  /** Of the image, or of a module's archive. */
+  /** Of the image, a module's archive, or a stack's sealed plan. */
   readonly digest?: Digest | undefined;
   /** The digest of each sibling that the image was built on. */
   readonly parents: Readonly<Record<string, Digest>>;
   /** The CI run that made the release. */
   readonly run?: string | undefined;
+  /** The Sigstore bundle of a module's archive, in base64. */
+  readonly bundle?: string | undefined;
 }
 
 export type TagMessage =
@@ -18,7 +20,7 @@ export type TagMessage =
 
 const FORMAT = '1';
 
-export function formatTagMessage(title: string, { unit, digest, parents, run }: TagRecord): string {
+export function formatTagMessage(title: string, { unit, digest, parents, run, bundle }: TagRecord): string {
   const trailers = [
     ['Format', FORMAT],
     ['Unit', unit],
@@ -27,6 +29,7 @@ export function formatTagMessage(title: string, { unit, digest, parents, run }: 
       .map(([name, parentDigest]) => ['Parent', `${name} ${parentDigest}`])
       .sort(),
     ['Run', run],
+    ['Bundle', bundle],
   ];
   const lines = trailers.flatMap(([key, value]) => (value ? [`Goldseal-${key}: ${value.replace(/\s+/g, ' ')}`] : []));
   return `${title.trim()}\n\n${lines.join('\n')}\n`;
@@ -35,7 +38,7 @@ export function formatTagMessage(title: string, { unit, digest, parents, run }: 
 export function parseTagMessage(text: string): TagMessage {
   const trailers = text.includes('Goldseal-Format:') ? trailersOf(text) : [];
   const all = (key: string) => trailers.filter((trailer) => trailer.key === key).map(({ value }) => value);
-  const [[format], [unit], [digest], [run]] = [all('Format'), all('Unit'), all('Digest'), all('Run')];
+  const [format, unit, digest, run, bundle] = ['Format', 'Unit', 'Digest', 'Run', 'Bundle'].map((key) => all(key)[0]);
   if (format === undefined) return { kind: 'foreign' };
   if (format !== FORMAT) return unreadable(`it is in format ${format}, which needs a later goldseal`);
   if (!unit) return unreadable('it has no Goldseal-Unit');
@@ -45,7 +48,7 @@ export function parseTagMessage(text: string): TagMessage {
     if (!name || !isDigest(parentDigest)) return unreadable('a Goldseal-Parent is not a name and a digest');
     parents[name] = parentDigest;
   }
-  return { kind: 'ours', record: { unit, digest, parents, run } };
+  return { kind: 'ours', record: { unit, digest, parents, run, bundle } };
 }
 
 /** Only the last paragraph counts, so that a tag which quotes one of ours is not taken for one. */

@@ -1,0 +1,32 @@
+import type { Unit } from '../config/units.ts';
+import { memoize } from '../core/concurrency.ts';
+import type { Commit } from './commit.ts';
+import { isGlob, matchesGlob } from './glob.ts';
+
+/** A unit at the root has every commit, also one that changes no file. */
+export function ownsEverything(unit: Unit): boolean {
+  return pathsOf(unit).includes('.');
+}
+
+/** Each file is matched once, however many commits touch it. */
+export function createOwnership(units: readonly Unit[]): (commit: Commit) => readonly Unit[] {
+  const atRoot = units.filter(ownsEverything);
+  const others = units.filter((unit) => !ownsEverything(unit)).map((unit) => ({ unit, paths: pathsOf(unit) }));
+  const ownersOf = memoize((file: string) =>
+    others.filter(({ paths }) => paths.some((path) => covers(path, file))).map(({ unit }) => unit),
+  );
+  return ({ files }) => (files.length === 0 ? atRoot : [...new Set([...atRoot, ...files.flatMap(ownersOf)])]);
+}
+
+/** `path` is a file, a folder or a glob for either. */
+export function covers(path: string, file: string): boolean {
+  if (path === '.' || (file.startsWith(path) && (file.length === path.length || file[path.length] === '/')))
+    return true;
+  return isGlob(path) && (matchesGlob(path, file) || matchesGlob(`${path}/**`, file));
+}
+
+function pathsOf(unit: Unit): string[] {
+  if (unit.kind !== 'image') return [unit.path, ...unit.paths];
+  // A context around the unit's folder is shared with others, and says nothing about which files this one uses.
+  return [unit.path, ...unit.paths, unit.dockerfile, ...(covers(unit.context, unit.path) ? [] : [unit.context])];
+}

@@ -1,0 +1,59 @@
+import lt from 'semver/functions/lt.js';
+import type { Project } from '../config/project.ts';
+import { formatReference } from '../core/reference.ts';
+import { forgeLinks } from '../forge/links.ts';
+import type { System } from '../sys/system.ts';
+import { type Links, releaseNotes } from '../version/notes.ts';
+import { isPrerelease, type Release } from '../version/release.ts';
+import { notesFor } from './plan/notes.ts';
+import { planReleases } from './plan/plan.ts';
+import type { Plan, UnitPlan } from './plan/types.ts';
+
+export interface ChangelogEntry {
+  /** Missing for what is not released yet. */
+  readonly release: Release | undefined;
+  readonly notes: string;
+}
+
+export interface UnitChangelog {
+  readonly name: string;
+  /** Newest first. */
+  readonly entries: readonly ChangelogEntry[];
+}
+
+/** Of one unit, or of all. It is derived each time, so no release has to commit it. */
+export async function readChangelog(system: System, project: Project, unit?: string): Promise<UnitChangelog[]> {
+  const plan = await planReleases(system, project, { units: unit ? [unit] : [], fetch: 'optional' });
+  for (const warning of plan.warnings) system.report.warn(warning);
+  const links = plan.git.remote && forgeLinks(system.env, plan.git.remote.url, { kind: project.config.forge });
+  // One reading of the whole log is cheaper than one for each release.
+  await plan.planner.history.since([undefined], plan.head);
+  const changelogs: UnitChangelog[] = [];
+  for (const unitPlan of plan.units.filter((it) => unit === undefined || it.unit.name === unit)) {
+    const entries = unreleased(plan, unitPlan, links);
+    for (const release of listedReleases(unitPlan)) {
+      const notes = await notesFor(plan, unitPlan, release, { links, reference: referenceOf(unitPlan, release) });
+      entries.push({ release, notes });
+    }
+    changelogs.push({ name: unitPlan.unit.name, entries });
+  }
+  return changelogs;
+}
+
+function unreleased(plan: Plan, { commits, last }: UnitPlan, links: Links | undefined): ChangelogEntry[] {
+  if (!commits.some(({ bump }) => bump)) return [];
+  const changes = { release: { tag: plan.head }, previous: last, commits, sections: plan.planner.settings.sections };
+  return [{ release: undefined, notes: releaseNotes(changes, { links }) }];
+}
+
+/** Once a stable release has followed, it tells what its prereleases brought. */
+function listedReleases({ releases }: UnitPlan): Release[] {
+  const reachable = releases.filter((release) => release.reachable);
+  const stable = reachable.find(({ version }) => !isPrerelease(version));
+  return reachable.filter(({ version }) => !isPrerelease(version) || !stable || lt(stable.version, version));
+}
+
+function referenceOf({ unit }: UnitPlan, { version, record }: Release): string | undefined {
+  if (unit.kind !== 'image' || !unit.repository || !record?.digest) return undefined;
+  return formatReference({ name: unit.repository, tag: version, digest: record.digest });
+}

@@ -1,0 +1,57 @@
+import { memoize } from '../../core/concurrency.ts';
+import type { Git } from '../../git/git.ts';
+import { type Graph, readGraph } from '../../git/graph.ts';
+import { type LogRequest, readLog } from '../../git/log.ts';
+import { type Commit, type CommitRules, createCommitReader } from '../../version/commit.ts';
+
+/** Commits never change, so all units, plans and notes of a run share what has been read. */
+export interface History {
+  /** Holds at least these commits and their ancestors. */
+  graph(tips: readonly string[]): Promise<Graph>;
+  /** The commits of `tip` that any of the bases lacks, newest first. No base stands for a first release. */
+  since(bases: readonly (string | undefined)[], tip: string): Promise<readonly Commit[]>;
+  /** What commits that have been read touch. Where no unit needed that until now, they are read again. */
+  filesOf(hashes: readonly string[]): Promise<string[]>;
+}
+
+export function openHistory(git: Git, rules: CommitRules, withFiles: boolean): History {
+  const readCommit = createCommitReader(rules);
+  const known = new Map<string, Commit>();
+  const read = async (commits: LogRequest['commits']) => {
+    const found: Commit[] = [];
+    await readLog(git, { commits, withFiles }, (logged) => {
+      const commit = readCommit(logged);
+      known.set(commit.hash, commit);
+      found.push(commit);
+    });
+    return found;
+  };
+  const readAll = memoize((tip: string) => read({ tip }));
+  const graph = growingGraph(git);
+  return {
+    graph,
+    async since(bases, tip) {
+      if (!bases.every((base) => base !== undefined)) return readAll(tip);
+      const hashes = (await graph([tip, ...bases])).between(bases, tip);
+      await read(hashes.filter((hash) => !known.has(hash)));
+      return hashes.flatMap((hash) => known.get(hash) ?? []);
+    },
+    async filesOf(hashes) {
+      const lists = withFiles ? hashes.map((hash) => known.get(hash)?.files ?? []) : [];
+      if (!withFiles) await readLog(git, { commits: hashes, withFiles: true }, ({ files }) => lists.push(files));
+      return [...new Set(lists.flat())];
+    },
+  };
+}
+
+function growingGraph(git: Git): History['graph'] {
+  let latest: { readonly tips: readonly string[]; readonly graph: Graph } | undefined;
+  return async (wanted) => {
+    const { tips = [], graph } = latest ?? {};
+    if (graph && wanted.every((tip) => graph.has(tip))) return graph;
+    const allTips = [...tips, ...wanted];
+    const grown = await readGraph(git, allTips);
+    latest = { tips: allTips, graph: grown };
+    return grown;
+  };
+}

@@ -1,0 +1,107 @@
+import { type Project, selectUnits } from '../../config/project.ts';
+import type { Unit } from '../../config/units.ts';
+import { allFinished } from '../../core/concurrency.ts';
+import { openGit } from '../../git/git.ts';
+import type { System } from '../../sys/system.ts';
+import type { Bump } from '../../version/bump.ts';
+import { channelOf } from '../../version/channel.ts';
+import { versionAfter } from '../../version/next.ts';
+import { ownsEverything } from '../../version/ownership.ts';
+import { formatTag } from '../../version/tag-format.ts';
+import { type KnownRefs, prepareClone, readRefs } from './clone.ts';
+import { type Demand, decide, demandOfCommits, demandOfParent } from './decide.ts';
+import { openHistory } from './history.ts';
+import { positionOf } from './position.ts';
+import { readReleases } from './releases.ts';
+import { loadSettings } from './settings.ts';
+import { readStates } from './states.ts';
+import type { Plan, Planner, PlanOptions, UnitPlan, UnitState } from './types.ts';
+import { warningsAbout } from './warnings.ts';
+
+/** The next version of each unit, and why. It may fetch objects, and changes no ref, file or remote. */
+export async function planReleases(system: System, project: Project, options: PlanOptions): Promise<Plan> {
+  const units = withParents(project, selectUnits(project, options.units ?? []));
+  const [git, settings] = await allFinished([
+    options.git ?? openGit(system, project.root),
+    loadSettings(system, project),
+  ]);
+  const history = openHistory(git, settings, !units.every(ownsEverything));
+  return makePlan({ project, options, git, settings, history, units }, await prepareClone(git, options.fetch));
+}
+
+/** The same plan, by the tags as they are now. Where they have not changed, it costs one request. */
+export async function refreshPlan(plan: Plan): Promise<Plan> {
+  const { planner } = plan;
+  const refs = await readRefs(planner.git, planner.options.fetch);
+  return fingerprint(refs) === plan.tagsSeen ? plan : makePlan(planner, refs, plan);
+}
+
+export function withBumpAtLeast(plan: Plan, unitPlan: UnitPlan, bump: Bump, reason: string): UnitPlan {
+  const present = unitPlan.bump && { bump: unitPlan.bump, reason: unitPlan.reason };
+  return decide(plan.target.channel, unitPlan, [present, { bump, reason }]);
+}
+
+/** For a `next` that no git tag has taken, but which the registry has. */
+export function skipVersion(unitPlan: UnitPlan): UnitPlan {
+  return { ...unitPlan, next: unitPlan.next && versionAfter(unitPlan.next, unitPlan.releases) };
+}
+
+export function tagName({ tagFormat }: UnitState, version: string): string {
+  return formatTag(tagFormat, version);
+}
+
+async function makePlan(planner: Planner, refs: KnownRefs, earlier?: Plan): Promise<Plan> {
+  const { git, settings } = planner;
+  const { branch, channel, target } = earlier ?? positionOf(git, settings.branches, refs);
+  const targetTip = channel ? undefined : refs.branches.get(target.branch ?? '');
+  const wantedTip = targetTip ? { ref: `refs/heads/${target.branch}`, object: targetTip } : undefined;
+  const releases = await readReleases(planner, refs.tags, wantedTip);
+  const { states, unreleased } = await readStates(planner, releases, target, targetTip);
+  const units: UnitPlan[] = [];
+  for (const state of states) {
+    const parents = units.filter(({ unit }) => parentsOf(state.unit).includes(unit.name));
+    const followed = parents.map((parent) => demandOfParent(state, parent, releases.graph));
+    units.push(decide(target.channel, state, [demandOfCommits(state), forced(planner, state, earlier), ...followed]));
+  }
+  const found = earlier ? [] : await warningsAbout(planner, { units, refs, unreleased, graph: releases.graph, target });
+  return {
+    git,
+    head: git.head,
+    branch,
+    channel,
+    target,
+    isReleaseBranch: (name) => channelOf(settings.branches, name) !== undefined,
+    units,
+    warnings: earlier?.warnings ?? [...settings.warnings, ...refs.warnings, ...releases.warnings, ...found],
+    planner,
+    tagsSeen: fingerprint(refs),
+  };
+}
+
+/** `--bump` asks for one release: not for another when the job is retried, or when a twin has been quicker. */
+function forced({ options: { bump, units = [] }, git }: Planner, state: UnitState, earlier?: Plan): Demand | undefined {
+  const { unit, last, releases } = state;
+  if (!bump || (units.length > 0 && !units.includes(unit.name))) return undefined;
+  const run = git.system.ci?.runUrl;
+  const isRetry =
+    run !== undefined && releases.some(({ record, commit }) => record?.run === run && commit === git.head);
+  const before = earlier?.units.find((it) => it.unit === unit);
+  const isMet = before !== undefined && (!before.bump || (last?.commit === git.head && last.tag !== before.last?.tag));
+  return isRetry || isMet ? undefined : { bump, reason: `forced by --bump ${bump}` };
+}
+
+function withParents({ units }: Project, chosen: readonly Unit[]): Unit[] {
+  const names = new Set(chosen.map(({ name }) => name));
+  for (const unit of units.toReversed()) {
+    if (names.has(unit.name)) for (const parent of parentsOf(unit)) names.add(parent);
+  }
+  return units.filter(({ name }) => names.has(name));
+}
+
+function parentsOf(unit: Unit): string[] {
+  return unit.kind === 'image' ? unit.parents.map((parent) => parent.unit) : [];
+}
+
+function fingerprint({ tags }: KnownRefs): string {
+  return tags.map(({ name, object }) => name + object).join();
+}
