@@ -22,6 +22,7 @@ export type ToolName =
   | 'syft'
   | 'terraform'
   | 'tflint'
+  | 'time'
   | 'tofu'
   | 'trivy'
   | 'vault';

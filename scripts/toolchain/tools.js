@@ -1,5 +1,6 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cacheDir, link, say } from './host.js';
+import { cacheDir, isRoot, link, say } from './host.js';
 import { withLock } from './lock.js';
 import { apt, conda, deb, npmPeer, providerMirror } from './sources.js';
 
@@ -10,11 +11,12 @@ const buildx = conda('docker-buildx', '0.34.1', { 'docker-buildx': 'docker-build
 
 /** Every real program that the tests, the benchmarks and the scripts use, and how it is had. */
 const TOOLS = {
-  buildah: apt('buildah', ['buildah', 'runc']),
+  buildah: apt('buildah', ['buildah', 'runc', ...(isRoot ? [] : ['uidmap', 'slirp4netns'])]),
   busybox: apt('busybox', ['busybox-static']),
   mmdebstrap: apt('mmdebstrap', ['mmdebstrap']),
   rsync: apt('rsync', ['rsync']),
   runc: apt('runc', ['runc']),
+  time: apt('time', ['time']),
 
   'docker-registry': deb('docker-registry', { packages: ['docker-registry'], programs: ['docker-registry'] }),
   // Debian 12's Docker 20.10 cannot export a build cache; Debian 13's Docker 26 can, and runs on Debian 12.
@@ -29,6 +31,8 @@ const TOOLS = {
     async install() {
       await buildx.install();
       link(buildx.find(), join(dockerConfigDir, 'cli-plugins', 'docker-buildx'));
+      // buildah fails where DOCKER_CONFIG names a folder without this file.
+      writeFileSync(join(dockerConfigDir, 'config.json'), '{}\n');
     },
   },
 
