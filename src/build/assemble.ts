@@ -1,0 +1,60 @@
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { allFinished } from '../core/concurrency.ts';
+import { hexOf } from '../core/digest.ts';
+import { blobPath, finishLayout } from '../oci/layout.ts';
+import { createManifest, describeBlob, descriptorOf, uniqueByDigest } from '../oci/manifest.ts';
+import { type Descriptor, type Image, type ImageIndex, type ImageManifest, MEDIA_TYPES } from '../oci/types.ts';
+import type { PlatformBuild } from './backend.ts';
+import { releaseAnnotations, stampConfig } from './labels.ts';
+import type { BuildRequest } from './types.ts';
+
+const OCI_LAYER_TYPES: Readonly<Record<string, string>> = {
+  'application/vnd.docker.image.rootfs.diff.tar.gzip': MEDIA_TYPES.layer,
+  'application/vnd.docker.image.rootfs.diff.tar': 'application/vnd.oci.image.layer.v1.tar',
+};
+
+/** Makes one labelled OCI layout of what the builder left: a manifest for one platform, an index for several. */
+export async function assembleLayout(request: BuildRequest, builds: readonly PlatformBuild[]): Promise<Image> {
+  const { output, image, labels } = request;
+  const entries = await allFinished(builds.map((build) => addPlatform(request, build)));
+  const [only] = entries;
+  if (only && entries.length === 1) return finishLayout(output, only, image.name);
+  const annotations = releaseAnnotations(labels);
+  const index = await addManifest(output, {
+    schemaVersion: 2,
+    mediaType: MEDIA_TYPES.index,
+    manifests: entries,
+    annotations,
+  });
+  return finishLayout(output, index, image.name);
+}
+
+async function addPlatform(request: BuildRequest, { platform, manifest, blobs }: PlatformBuild): Promise<Descriptor> {
+  const { output, image, labels } = request;
+  const config = stampConfig(await readFile(join(blobs, hexOf(manifest.config.digest))), labels, image.labels);
+  const configDescriptor = describeBlob(MEDIA_TYPES.config, config);
+  await mkdir(dirname(blobPath(output, configDescriptor.digest)), { recursive: true });
+  await writeFile(blobPath(output, configDescriptor.digest), config);
+  for (const { digest } of uniqueByDigest(manifest.layers)) {
+    await rename(join(blobs, hexOf(digest)), blobPath(output, digest));
+  }
+  const descriptor = await addManifest(output, {
+    schemaVersion: 2,
+    mediaType: MEDIA_TYPES.manifest,
+    config: configDescriptor,
+    layers: manifest.layers.map(({ mediaType, digest, size }) => ({
+      mediaType: OCI_LAYER_TYPES[mediaType] ?? mediaType,
+      digest,
+      size,
+    })),
+    annotations: releaseAnnotations(labels),
+  });
+  return { ...descriptor, platform };
+}
+
+async function addManifest(output: string, json: ImageManifest | ImageIndex): Promise<Descriptor> {
+  const manifest = createManifest(json);
+  await writeFile(blobPath(output, manifest.digest), manifest.bytes);
+  return descriptorOf(manifest);
+}

@@ -1,0 +1,71 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { allFinished } from '../core/concurrency.ts';
+import { explain } from '../core/errors.ts';
+import { formatPlatform } from '../core/platform.ts';
+import type { System } from '../sys/system.ts';
+import { assembleLayout } from './assemble.ts';
+import type { Backend, PlatformBuild } from './backend.ts';
+import { type Job, openJob } from './job.ts';
+import { prepareContext } from './prepare.ts';
+import type { BaseImage, BuildRequest, Built, CacheDigests } from './types.ts';
+import { withWorkspace } from './workspace.ts';
+
+export async function buildImage(
+  system: System,
+  backend: Backend,
+  request: BuildRequest,
+  insecure: readonly string[],
+): Promise<Built> {
+  await prepareContext(system, request);
+  const job = await openJob(request, insecure);
+  // Inside the output, so that layers get to their place by a rename.
+  const parts = join(request.output, '.parts');
+  await mkdir(parts, { recursive: true });
+  try {
+    const builds = await withWorkspace(system, job, (workspace) =>
+      allFinished(
+        job.platforms.map((platform, index) => backend.build(system, workspace, platform, join(parts, `${index}`))),
+      ),
+    );
+    return {
+      image: await assembleLayout(request, builds),
+      steps: {
+        cached: builds.reduce((sum, { steps }) => sum + steps.cached, 0),
+        total: builds.reduce((sum, { steps }) => sum + steps.total, 0),
+      },
+      baseImages: baseImagesOf(job, builds),
+      exportCache: (system) => exportCache(system, backend, job),
+    };
+  } finally {
+    await rm(parts, { recursive: true, force: true });
+  }
+}
+
+function baseImagesOf(job: Job, builds: readonly PlatformBuild[]): BaseImage[] {
+  const all = [...job.parentImages, ...builds.flatMap((build) => build.baseImages)];
+  return [...new Map(all.map((base) => [`${base.name}@${base.digest}`, base])).values()];
+}
+
+async function exportCache(system: System, backend: Backend, job: Job): Promise<CacheDigests> {
+  const { registryCache } = job;
+  if (!registryCache) return {};
+  const exported = await allFinished(
+    job.platforms.map(async (platform) => {
+      try {
+        system.guardWrite(`https://${registryCache.host}/`);
+        const digest = await withWorkspace(system, job, (space) =>
+          backend.exportCache(system, space, platform, registryCache),
+        );
+        return digest ? [[formatPlatform(platform), digest] as const] : [];
+      } catch (error) {
+        system.signal.throwIfAborted();
+        const { summary, details } = explain(error);
+        const cause = details?.split('\n').at(-1) ?? summary;
+        system.report.warn(`the cache for ${formatPlatform(platform)} was not saved: ${cause}`);
+        return [];
+      }
+    }),
+  );
+  return Object.fromEntries(exported.flat());
+}

@@ -1,0 +1,107 @@
+// https://github.com/containers/buildah/blob/main/docs/buildah-build.1.md
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isDigest } from '../../core/digest.ts';
+import type { Platform } from '../../core/platform.ts';
+import { canonicalName, formatReference, type Reference } from '../../core/reference.ts';
+import type { System } from '../../sys/system.ts';
+import { type Backend, readImageManifest } from '../backend.ts';
+import { buildahCache } from '../cache.ts';
+import { buildFailed } from '../failure.ts';
+import { logPrefix, sharedArguments } from '../job.ts';
+import { type LoggedOptions, runLogged } from '../run-logged.ts';
+import type { BaseImage } from '../types.ts';
+import type { Substitute, Workspace } from '../workspace.ts';
+import { cacheSources, wouldGoStale } from './cache-use.ts';
+import { watchBuildah } from './progress.ts';
+import { type Installation, type Session, withSession } from './session.ts';
+
+export function buildahBackend(installation: Installation): Backend {
+  return {
+    name: 'buildah',
+    description: `buildah ${installation.version}`,
+
+    build: (system, workspace, platform, folder) =>
+      withSession(system, installation, workspace, async (session) => {
+        const progress = watchBuildah();
+        const idFile = join(session.folder, 'image-id');
+        const own = [`--iidfile=${idFile}`, ...(await cacheReading(system, installation, workspace, platform))];
+        await invoke(system, workspace, session, platform, own, progress.onLine);
+        // A second command, as `--tag` with a folder fails where the last step is a cache hit.
+        // `dir:` keeps the config as it is; `oci:` would drop HEALTHCHECK, SHELL and ONBUILD.
+        const id = (await readFile(idFile, 'utf8')).trim().replace('sha256:', '');
+        const push = ['push', '--quiet', '--disable-compression=false', id, `dir:${folder}`];
+        await system.run('buildah', push, { env: session.env, timeoutMs: 60 * 60_000 });
+        return {
+          platform,
+          manifest: await readImageManifest(join(folder, 'manifest.json')),
+          blobs: folder,
+          steps: progress.steps(),
+          baseImages: await storedDigests(system, session, workspace.job.thirdParty),
+        };
+      }),
+
+    // buildah uploads each step as it goes, before any test. So we build again, from the local store, and upload then.
+    async exportCache(system, workspace, platform, cache) {
+      const { job } = workspace;
+      if (wouldGoStale(installation, job)) return undefined;
+      // After --no-cache the store may hold an older result of the same step as well.
+      const onlyFresh = job.ignoresCaches ? [`--cache-ttl=${Date.now() - job.startedAt + 1000}ms`] : [];
+      const own = ['--layers', ...onlyFresh, `--cache-to=${buildahCache(cache, platform).write}`];
+      await withSession(system, installation, workspace, (session) =>
+        invoke(system, workspace, session, platform, own),
+      );
+      return undefined;
+    },
+  };
+}
+
+async function cacheReading(system: System, installation: Installation, { job }: Workspace, platform: Platform) {
+  if (job.ignoresCaches) return ['--layers', '--no-cache', '--pull-always'];
+  if (!wouldGoStale(installation, job))
+    return ['--layers', ...(await cacheSources(system, installation, job, platform))];
+  const problem = `building without a cache: buildah ${installation.version} does not notice changes in a bind mount`;
+  system.report.warn(`${problem}. Use COPY, or buildah 1.39 or later.`, job.image.dockerfile);
+  return ['--layers', '--no-cache'];
+}
+
+async function invoke(
+  system: System,
+  workspace: Workspace,
+  { env, marker }: Session,
+  platform: Platform,
+  own: readonly string[],
+  onLine?: LoggedOptions['onLine'],
+): Promise<void> {
+  const { job, folder } = workspace;
+  const { network, args: buildArgs } = job.image;
+  const args = [
+    // In the OCI format buildah ignores SHELL, so RUN would not mean what it means to Docker.
+    ...['build', '--format=docker', '--force-rm', '--identity-label=false', marker],
+    ...(network === 'default' ? [] : [`--network=${network}`]),
+    ...(buildArgs.SOURCE_DATE_EPOCH ? [`--timestamp=${buildArgs.SOURCE_DATE_EPOCH}`] : []),
+    ...workspace.substitutes.map(buildContext),
+    ...workspace.secretArguments,
+    ...own,
+    ...sharedArguments(job, platform),
+  ];
+  const prefix = logPrefix(job, platform);
+  const { exitCode, tail } = await runLogged(system, 'buildah', args, { cwd: folder, env, prefix, onLine });
+  if (exitCode !== 0) throw buildFailed(job, platform, tail);
+}
+
+function buildContext(substitute: Substitute): string {
+  const source = 'reference' in substitute ? substitute.reference : `oci:${substitute.layout}`;
+  return `--build-context=${substitute.spelling}=container-image://${source}`;
+}
+
+/** What each reference resolved to. An image that only a skipped stage names was never pulled, and is left out. */
+async function storedDigests(system: System, { env }: Session, references: readonly Reference[]) {
+  const found: BaseImage[] = [];
+  for (const reference of references) {
+    const args = ['inspect', '--type=image', '--format={{.FromImageDigest}}', formatReference(reference)];
+    const digest = reference.digest ?? (await system.run('buildah', args, { env, mayFail: true })).stdout.trim();
+    if (isDigest(digest)) found.push({ name: canonicalName(reference.name), digest });
+  }
+  return found;
+}

@@ -1,0 +1,39 @@
+import { resolve } from 'node:path';
+import type { Platform } from '../../core/platform.ts';
+import { isLoopback } from '../../core/reference.ts';
+import { buildkitCache, type RegistryCache } from '../cache.ts';
+import type { Job } from '../job.ts';
+import type { Substitute } from '../workspace.ts';
+
+export function layoutOutput({ image }: Job, folder: string): string {
+  // The value is a line of CSV.
+  const destination = `"dest=${resolve(folder).replaceAll('"', '""')}"`;
+  const rewrite = 'SOURCE_DATE_EPOCH' in image.args ? ',rewrite-timestamp=true' : '';
+  return `--output=type=oci,tar=false,${destination}${rewrite}`;
+}
+
+export function buildContext(substitute: Substitute): string {
+  const source =
+    'reference' in substitute
+      ? `docker-image://${substitute.reference}`
+      : `oci-layout://${substitute.layout}@${substitute.digest}`;
+  return `--build-context=${substitute.spelling}=${source}`;
+}
+
+export function cacheSources(job: Job, platform: Platform): string[] {
+  const cache = job.registryCache;
+  if (!cache) return [];
+  return buildkitCache(cache, platform).read.map((reference) => `--cache-from=${registry(job, cache, reference)}`);
+}
+
+/** Every stage, as an OCI image manifest: several registries refuse BuildKit's older form, an index of blobs. */
+export function cacheTarget(job: Job, cache: RegistryCache, platform: Platform): string {
+  const place = registry(job, cache, buildkitCache(cache, platform).write);
+  return `--cache-to=${place},mode=max,image-manifest=true,oci-mediatypes=true`;
+}
+
+function registry({ insecure }: Job, { host }: RegistryCache, reference: string): string {
+  // BuildKit tries plain HTTP on loopback by itself.
+  const plain = insecure.includes(host) && !isLoopback(host);
+  return `type=registry,ref=${reference}${plain ? ',registry.insecure=true' : ''}`;
+}

@@ -1,0 +1,100 @@
+// https://docs.docker.com/reference/cli/docker/buildx/build/
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isRecord, tryParseJson } from '../../core/data.ts';
+import { type Digest, isDigest } from '../../core/digest.ts';
+import { UnfinishedError } from '../../core/errors.ts';
+import type { Platform } from '../../core/platform.ts';
+import { blobPath } from '../../oci/layout.ts';
+import type { System } from '../../sys/system.ts';
+import { type Backend, readImageManifest } from '../backend.ts';
+import { buildFailed } from '../failure.ts';
+import { type Job, logPrefix, sharedArguments } from '../job.ts';
+import { type LoggedOptions, runLogged } from '../run-logged.ts';
+import type { Workspace } from '../workspace.ts';
+import { buildContext, cacheSources, cacheTarget, layoutOutput } from './arguments.ts';
+import { dockerConfigWith } from './docker-config.ts';
+import type { Instance } from './instance.ts';
+import { watchBuildkit } from './progress.ts';
+
+const BUILDX_ENV = {
+  // We write provenance ourselves. Left on, these cost every build several runs of git and a request.
+  BUILDX_GIT_INFO: 'false',
+  BUILDX_METADATA_PROVENANCE: 'disabled',
+  // buildx would make it a build argument that no config and no provenance names.
+  SOURCE_DATE_EPOCH: undefined,
+};
+
+export function buildxBackend(instance: Instance, { lacksBridge }: { lacksBridge: boolean }): Backend {
+  const networkOf = ({ image }: Job) => (image.network === 'default' && lacksBridge ? 'host' : image.network);
+
+  /** Resolves to the build's metadata. */
+  async function invoke(
+    system: System,
+    space: Workspace,
+    platform: Platform,
+    own: string[],
+    onLine?: LoggedOptions['onLine'],
+  ) {
+    const { job, folder } = space;
+    const metadata = join(folder, `${randomUUID()}.json`);
+    const args = [
+      ...['buildx', 'build', `--builder=${instance.name}`, '--progress=plain', `--metadata-file=${metadata}`],
+      // BuildKit's own attestations would appear in the index as the platform unknown/unknown.
+      ...['--provenance=false', '--sbom=false', `--network=${networkOf(job)}`],
+      ...(job.ignoresCaches ? ['--pull'] : []),
+      ...cacheSources(job, platform),
+      ...space.substitutes.map(buildContext),
+      ...space.secretArguments,
+      ...own,
+      ...sharedArguments(job, platform),
+    ];
+    const env = { ...BUILDX_ENV, ...space.secretEnv, ...(await dockerConfigWith(system.env, space)) };
+    const outcome = await runLogged(system, 'docker', args, {
+      cwd: folder,
+      env,
+      prefix: logPrefix(job, platform),
+      onLine,
+    });
+    if (outcome.exitCode !== 0) throw buildFailed(job, platform, outcome.tail);
+    const data = tryParseJson(await readFile(metadata, 'utf8'));
+    return isRecord(data) ? data : {};
+  }
+
+  return {
+    name: 'buildx',
+    description: `buildx (${instance.name}, ${instance.driver} driver)`,
+
+    async build(system, workspace, platform, folder) {
+      const { job } = workspace;
+      if (networkOf(job) !== job.image.network) {
+        system.report.log("this Docker engine has no bridge network, so RUN uses the host's");
+      }
+      const progress = watchBuildkit();
+      const own = [layoutOutput(job, folder), ...(job.ignoresCaches ? ['--no-cache'] : [])];
+      const digest = (await invoke(system, workspace, platform, own, progress.onLine))['containerimage.digest'];
+      if (!isDigest(digest)) throw new UnfinishedError('BUILD_FAILED', 'buildx did not say which digest it built');
+      return {
+        platform,
+        manifest: await readImageManifest(blobPath(folder, digest)),
+        blobs: join(folder, 'blobs', 'sha256'),
+        steps: progress.steps(),
+        baseImages: progress.baseImages,
+      };
+    },
+
+    // BuildKit exports a cache only as part of a build. This one finds every step in the builder's own store.
+    async exportCache(system, workspace, platform, cache) {
+      const own = ['--output=type=cacheonly', cacheTarget(workspace.job, cache, platform)];
+      const metadata = await invoke(system, workspace, platform, own);
+      return cacheDigest(metadata['cache.manifest']);
+    },
+  };
+}
+
+/** The metadata gives the cache's descriptor as JSON, in a string or not, by the version of buildx. */
+function cacheDigest(value: unknown): Digest | undefined {
+  const descriptor = typeof value === 'string' ? tryParseJson(value) : value;
+  return isRecord(descriptor) && isDigest(descriptor.digest) ? descriptor.digest : undefined;
+}

@@ -1,0 +1,55 @@
+// Where build caches live: one for each image, platform and branch.
+import { digestOf, hexOf } from '../core/digest.ts';
+import { formatPlatform, type Platform } from '../core/platform.ts';
+import { DOCKER_HUB } from '../core/reference.ts';
+import type { CacheRequest } from './types.ts';
+
+export interface RegistryCache extends CacheRequest {
+  /** The image's repository. */
+  readonly repository: string;
+  readonly host: string;
+}
+
+export interface CachePlaces {
+  /** The best first. */
+  readonly read: readonly string[];
+  readonly write: string;
+}
+
+const SLUG_LENGTH = 40;
+
+/**
+ * BuildKit's cache is one manifest, so each is a tag.
+ * A branch job can overwrite any tag; a release therefore reads only the digest that the last release signed.
+ */
+export function buildkitCache(cache: RegistryCache, platform: Platform): CachePlaces {
+  const tagged = (scope: CacheRequest['scope']) => `${cacheRepository(cache)}:${keyOf(scope, platform)}`;
+  const write = tagged(cache.scope);
+  if (!cache.read) return { read: [], write };
+  if (cache.scope !== 'release') return { read: [write, tagged('release')], write };
+  const digest = cache.trusted[formatPlatform(platform)];
+  return { read: digest ? [`${cacheRepository(cache)}@${digest}`] : [], write };
+}
+
+/** buildah's cache is a tag for every instruction, so each is a repository, which a registry can protect. */
+export function buildahCache(cache: RegistryCache, platform: Platform): CachePlaces {
+  const named = (scope: CacheRequest['scope']) => `${cacheRepository(cache)}-${keyOf(scope, platform)}`;
+  const write = named(cache.scope);
+  return { read: cache.read ? [...new Set([write, named('release')])] : [], write };
+}
+
+/** Below the image, where a job that may push the image may write. Docker Hub has no third level. */
+function cacheRepository({ repository, host }: RegistryCache): string {
+  return host === DOCKER_HUB ? `${repository}-cache` : `${repository}/cache`;
+}
+
+function keyOf(scope: CacheRequest['scope'], platform: Platform): string {
+  if (scope === 'release') return `release-${slug(formatPlatform(platform))}`;
+  // The hash keeps apart branches that differ only in what the slug drops.
+  const hash = hexOf(digestOf(scope.branch)).slice(0, 8);
+  return slug(`branch-${slug(scope.branch).slice(0, SLUG_LENGTH)}-${hash}-${formatPlatform(platform)}`);
+}
+
+function slug(text: string): string {
+  return text.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+}

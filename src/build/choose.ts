@@ -1,0 +1,46 @@
+import { UnfinishedError } from '../core/errors.ts';
+import type { System } from '../sys/system.ts';
+import type { Discovery } from './backend.ts';
+import { buildImage } from './build.ts';
+import { discoverBuildah } from './buildah/discover.ts';
+import { discoverBuildx } from './buildx/discover.ts';
+import type { Builder } from './types.ts';
+
+export interface BuilderOptions {
+  /** `buildx`, `buildah`, or the name of a buildx builder. By default, the first that can do the job. */
+  readonly name?: string | undefined;
+  /** Hosts besides loopback that speak plain HTTP. */
+  readonly insecure: readonly string[];
+}
+
+/** Part of preflight: it fails, saying what to do, where nothing here can build and export a cache. */
+export async function chooseBuilder(system: System, { name, insecure }: BuilderOptions): Promise<Builder> {
+  const problems: string[] = [];
+  for (const discover of candidates(system, name, insecure)) {
+    const found = await discover();
+    if ('backend' in found) {
+      const { backend } = found;
+      if (problems.length > 0) system.report.note(`building with ${backend.name}, since ${problems.join('; ')}`);
+      return {
+        name: backend.name,
+        description: backend.description,
+        build: (system, request) => buildImage(system, backend, request, insecure),
+      };
+    }
+    problems.push(found.problem);
+  }
+  throw new UnfinishedError('BUILDER_UNAVAILABLE', name ? `cannot build with "${name}"` : 'no builder can be used', {
+    details: problems.join('\n'),
+    hint:
+      'Start Docker with its buildx plugin and the containerd image store, ' +
+      'name a BuildKit builder with --builder, or install buildah.',
+  });
+}
+
+function candidates(system: System, name: string | undefined, insecure: readonly string[]) {
+  const buildah = () => discoverBuildah(system);
+  const buildx = (instance?: string) => (): Promise<Discovery> => discoverBuildx(system, instance, insecure);
+  if (!name) return [buildx(), buildah];
+  if (name === 'buildah') return [buildah];
+  return [buildx(name === 'buildx' ? undefined : name)];
+}

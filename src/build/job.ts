@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { formatPlatform, hostPlatform, type Platform } from '../core/platform.ts';
+import { isLoopback, parseReference, type Reference, splitName, tryParseReference } from '../core/reference.ts';
+import { externalImages } from '../syntax/dockerfile.ts';
+import { readText, SCANNED_FILE_LIMIT } from '../sys/files.ts';
+import type { RegistryCache } from './cache.ts';
+import type { BaseImage, BuildRequest, ParentImage } from './types.ts';
+
+/** A request, and what follows from it and from its Dockerfile. */
+export interface Job extends BuildRequest {
+  readonly platforms: readonly Platform[];
+  readonly dockerfileText: string;
+  readonly registryCache: RegistryCache | undefined;
+  readonly ignoresCaches: boolean;
+  /** What the Dockerfile takes from registries, besides siblings. */
+  readonly thirdParty: readonly Reference[];
+  readonly parentImages: readonly BaseImage[];
+  /** The registries that the builder will speak to, and those of them that speak plain HTTP. */
+  readonly hosts: readonly string[];
+  readonly insecure: readonly string[];
+  readonly startedAt: number;
+}
+
+export async function openJob(request: BuildRequest, insecure: readonly string[]): Promise<Job> {
+  const { root, image, parents, cache } = request;
+  const dockerfileText = await readText(resolve(root, image.dockerfile), {
+    shownAs: image.dockerfile,
+    limit: SCANNED_FILE_LIMIT,
+  });
+  const siblings = parents.flatMap(({ spellings }) => spellings);
+  const thirdParty = externalImages(dockerfileText, image.args)
+    .filter(({ reference }) => !siblings.includes(reference))
+    .flatMap(({ reference }) => tryParseReference(reference) ?? []);
+  const { repository } = image;
+  const registryCache = cache && repository ? { ...cache, repository, host: splitName(repository).host } : undefined;
+  const names = [
+    ...(registryCache ? [registryCache.repository] : []),
+    ...parents.flatMap(({ source }) => ('reference' in source ? [source.reference] : [])),
+    ...thirdParty.map(({ name }) => name),
+  ];
+  const hosts = [...new Set(names.map((name) => splitName(name).host))];
+  const platforms = image.platforms.length > 0 ? image.platforms : [hostPlatform()];
+  return {
+    ...request,
+    platforms: [...new Map(platforms.map((platform) => [formatPlatform(platform), platform])).values()],
+    dockerfileText,
+    registryCache,
+    ignoresCaches: cache?.read === false,
+    thirdParty,
+    parentImages: parents.flatMap(asBaseImage),
+    hosts,
+    insecure: hosts.filter((host) => isLoopback(host) || insecure.includes(host)),
+    startedAt: Date.now(),
+  };
+}
+
+/** The arguments that buildx and buildah spell alike. The context comes last. */
+export function sharedArguments({ root, image }: Job, platform: Platform): string[] {
+  return [
+    `--platform=${formatPlatform(platform)}`,
+    `--file=${resolve(root, image.dockerfile)}`,
+    ...(image.target ? [`--target=${image.target}`] : []),
+    ...Object.entries(image.args).map(([name, value]) => `--build-arg=${name}=${value}`),
+    resolve(root, image.context),
+  ];
+}
+
+/** Marks a platform's log lines, where there are several platforms. */
+export function logPrefix({ platforms }: Job, platform: Platform): string | undefined {
+  return platforms.length > 1 ? `[${formatPlatform(platform)}]` : undefined;
+}
+
+function asBaseImage({ source }: ParentImage): BaseImage[] {
+  if ('layout' in source) return [{ name: source.layout.name, digest: source.layout.root.digest }];
+  const { name, digest } = parseReference(source.reference);
+  return digest ? [{ name, digest }] : [];
+}

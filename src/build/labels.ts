@@ -1,0 +1,47 @@
+// Labels go on after the build. Given to buildah, each would be an instruction that no cache ever holds.
+// https://github.com/opencontainers/image-spec/blob/main/annotations.md#pre-defined-annotation-keys
+import { isRecord, tryParseJson } from '../core/data.ts';
+import { UnfinishedError } from '../core/errors.ts';
+import type { Annotations } from '../oci/types.ts';
+import type { ReleaseLabels } from './types.ts';
+
+const RELEASE_KEYS = ['created', 'revision', 'source', 'version'] as const;
+const annotationKey = (key: string) => `org.opencontainers.image.${key}`;
+
+export function releaseAnnotations(labels: ReleaseLabels): Annotations {
+  return Object.fromEntries(RELEASE_KEYS.flatMap((key) => (labels[key] ? [[annotationKey(key), labels[key]]] : [])));
+}
+
+/** Adds the labels to an image's config, and drops what names the container that it happened to be built in. */
+export function stampConfig(bytes: Buffer, release: ReleaseLabels, custom: Annotations): Buffer {
+  const parsed = tryParseJson(bytes.toString());
+  if (!isRecord(parsed)) throw new UnfinishedError('IMAGE_INVALID', 'the builder wrote a config that is not JSON');
+  const settings = isRecord(parsed.config) ? parsed.config : {};
+  const Labels = {
+    // The base image's version and revision say nothing true about this image.
+    ...without(isRecord(settings.Labels) ? settings.Labels : {}, ['version', 'revision'].map(annotationKey)),
+    ...custom,
+    ...releaseAnnotations(release),
+  };
+  const stamped = {
+    ...without(parsed, ['container', 'container_config', 'parent']),
+    created: release.created ?? parsed.created,
+    config: { ...without(settings, ['Hostname', 'Image']), Labels },
+    history: stampHistory(Array.isArray(parsed.history) ? parsed.history.filter(isRecord) : [], custom),
+  };
+  return Buffer.from(JSON.stringify(stamped));
+}
+
+function stampHistory(history: readonly Record<string, unknown>[], custom: Annotations) {
+  const namesLocalImage = ({ comment }: Record<string, unknown>) =>
+    typeof comment === 'string' && /^FROM ([0-9a-f]{12}|localhost\/goldseal-parent-.*)$/.test(comment);
+  const entries = history.map((entry) => (namesLocalImage(entry) ? without(entry, ['comment']) : entry));
+  const pairs = Object.entries(custom).map(([key, value]) => `${key}=${value}`);
+  if (pairs.length === 0) return entries;
+  // buildah keys a child's cache on its parent's history. Without this entry the child would inherit old labels.
+  return [...entries, { created: history.at(-1)?.created, created_by: `LABEL ${pairs.join(' ')}`, empty_layer: true }];
+}
+
+function without(record: Record<string, unknown>, keys: readonly string[]): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+}

@@ -1,0 +1,25 @@
+import { join } from 'node:path';
+import { UnfinishedError, UsageError } from '../core/errors.ts';
+import { exists } from '../sys/files.ts';
+import type { System } from '../sys/system.ts';
+import { runLogged } from './run-logged.ts';
+import type { BuildRequest } from './types.ts';
+
+/** Checks that the context is there, and runs the image's `prepare` command in it. */
+export async function prepareContext(system: System, { root, image }: BuildRequest): Promise<void> {
+  const cwd = join(root, image.context);
+  if (!(await exists(cwd))) {
+    throw new UsageError('CONTEXT_MISSING', 'there is no such build context', {
+      where: image.context,
+      hint: `Correct "context" or "path" of the image ${image.name}.`,
+    });
+  }
+  if (!image.prepare) return;
+  const { exitCode, tail } = await runLogged(system, 'sh', ['-c', image.prepare], { cwd });
+  if (exitCode === 0) return;
+  throw new UnfinishedError('PREPARE_FAILED', `prepare exited with ${exitCode}: ${image.prepare}`, {
+    where: image.context,
+    details: tail || undefined,
+    hint: `Run it by hand in ${image.context} to see why.`,
+  });
+}

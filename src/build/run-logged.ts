@@ -1,0 +1,47 @@
+import type { Environment } from '../core/ci.ts';
+import { diskFull } from '../core/errors.ts';
+import type { System } from '../sys/system.ts';
+
+export interface LoggedOptions {
+  readonly cwd: string;
+  readonly env?: Environment;
+  /** Tells apart the lines of programs that run side by side. */
+  readonly prefix?: string | undefined;
+  readonly onLine?: (line: string) => void;
+}
+
+export interface Outcome {
+  readonly exitCode: number;
+  /** The last lines of both streams, as they came. */
+  readonly tail: string;
+}
+
+const TAIL_LINES = 30;
+// The longest that a hosted GitHub job may run. CI's own time-out normally comes first.
+const TIMEOUT_MS = 6 * 60 * 60_000;
+
+/** Runs a long program, showing its output as progress. */
+export async function runLogged(
+  system: System,
+  program: string,
+  args: readonly string[],
+  { cwd, env, prefix, onLine }: LoggedOptions,
+): Promise<Outcome> {
+  const lines: string[] = [];
+  const { exitCode } = await system.run(program, args, {
+    cwd,
+    env,
+    mayFail: true,
+    timeoutMs: TIMEOUT_MS,
+    onStdout: () => {},
+    onLine(line) {
+      if (!line.trim()) return;
+      onLine?.(line);
+      system.report.log(prefix ? `${prefix} ${line}` : line);
+      if (lines.push(line) > TAIL_LINES) lines.shift();
+    },
+  });
+  const tail = system.redactor.redact(lines.join('\n'));
+  if (exitCode !== 0 && /no space left on device/i.test(tail)) throw diskFull(tail);
+  return { exitCode, tail };
+}
