@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { hostPlatform } from '../../core/platform.ts';
 import { lastLines } from '../../core/text.ts';
@@ -24,9 +24,14 @@ async function load(system: System, image: RunnableImage, runIn: RunIn): Promise
   const unload = () => discard(system, ['rmi', copy.name]);
   try {
     await withTempFolder('test', async (folder) => {
-      await writeCopy(folder, copy, image, system.signal);
+      // Older versions name the image after its folder, and newer ones after its entry in the index.
+      const layout = basename(copy.repository);
+      await writeCopy(join(folder, layout), copy, image, system.signal);
       // buildah stages blobs in TMPDIR, and leaves them there when it is interrupted.
-      await system.run('buildah', ['pull', '--quiet', `oci:.:${copy.name}`], { cwd: folder, env: { TMPDIR: folder } });
+      await system.run('buildah', ['pull', '--quiet', `oci:${layout}:${copy.name}`], {
+        cwd: folder,
+        env: { TMPDIR: folder },
+      });
     });
   } catch (error) {
     await unload();

@@ -6,6 +6,7 @@ import type { RunnableImage } from './types.ts';
 
 /** An image as an engine is given it: both an OCI layout and a `docker save` archive. */
 export interface ImageCopy {
+  readonly repository: string;
   readonly name: string;
   /** Everything but the layers, by path. */
   readonly files: ReadonlyMap<string, Buffer>;
@@ -21,7 +22,8 @@ const TEST_LABEL = 'dev.goldseal.test';
  */
 export function copyOf({ platform, manifest, config }: RunnableImage): ImageCopy {
   const id = randomUUID();
-  const name = `localhost/goldseal-test:${id}`;
+  const repository = `localhost/goldseal-test-${id}`;
+  const name = `${repository}:latest`;
   const { User, Env, WorkingDir, Volumes } = config.config;
   const configBytes = json({
     ...platform,
@@ -42,6 +44,7 @@ export function copyOf({ platform, manifest, config }: RunnableImage): ImageCopy
     Layers: layers.map(({ digest }) => pathOf(digest)),
   };
   return {
+    repository,
     name,
     files: new Map([
       ['oci-layout', json({ imageLayoutVersion: '1.0.0' })],
