@@ -30,7 +30,7 @@ export function parseConfig(text: string, name: string, env: Environment): Parse
   if (document) keepNumbersAsWritten(document);
   const { data, unset, forbidden } = interpolate(document ? dataOf(file, document) : {}, env);
   if (forbidden[0]) {
-    throw new UsageError('CONFIG_INVALID', `trust takes no variables, but uses \${${forbidden[0].name}}`, {
+    throw new UsageError('CONFIG_INVALID', `${forbidden[0].path[0] === 'trust' ? 'trust' : 'the trusted root'} takes no variables, but uses \${${forbidden[0].name}}`, {
       where: place(forbidden[0].path),
       hint: 'Write the value out: whoever can set a variable could otherwise change whom you trust.',
     });

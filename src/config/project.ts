@@ -87,7 +87,7 @@ function assertDistinctNames(file: ConfigFile, units: readonly Unit[]): void {
 }
 
 /** By the origin where there is one, since CI systems clone into folders of their own naming. */
-async function repositoryName(system: System, root: string): Promise<string> {
+export async function repositoryName(system: System, root: string): Promise<string> {
   const args = ['config', '--file', join(root, '.git', 'config'), 'remote.origin.url'];
   const origin = (await system.run('git', args, { mayFail: true })).stdout.trim();
   return toUnitName(/([^/:]+?)(?:\/?\.git)?\/*$/.exec(origin)?.[1] ?? basename(root));

@@ -6,13 +6,13 @@ import type { ParsedConfig } from './parse.ts';
 /** The registry that the config names. It is unknown where it depends on a variable that is not set. */
 export function configuredRegistry({ config, unset, locate }: ParsedConfig): string | undefined {
   if (unset.some(({ path }) => path[0] === 'registry')) return undefined;
-  return checked(config.registry, locate(['registry']));
+  return checkedRegistry(config.registry, locate(['registry']));
 }
 
 /** The config's registry, else the environment's, else the CI system's own. */
 export function chooseRegistry(parsed: ParsedConfig, env: Environment): string | undefined {
   const configured = configuredRegistry(parsed);
-  const fromEnv = checked(env.GOLDSEAL_REGISTRY, 'GOLDSEAL_REGISTRY');
+  const fromEnv = checkedRegistry(env.GOLDSEAL_REGISTRY, 'GOLDSEAL_REGISTRY');
   if (configured && fromEnv && configured !== fromEnv) {
     throw new UsageError('CONFIG_CONFLICT', `the registry is ${configured}, but GOLDSEAL_REGISTRY says ${fromEnv}`, {
       where: parsed.locate(['registry']),
@@ -23,13 +23,13 @@ export function chooseRegistry(parsed: ParsedConfig, env: Environment): string |
 }
 
 export function registryOfCi(env: Environment): string | undefined {
-  if (env.CI_REGISTRY_IMAGE) return checked(env.CI_REGISTRY_IMAGE, 'CI_REGISTRY_IMAGE');
+  if (env.CI_REGISTRY_IMAGE) return checkedRegistry(env.CI_REGISTRY_IMAGE, 'CI_REGISTRY_IMAGE');
   const onGitHub = env.GITHUB_SERVER_URL === 'https://github.com' && env.GITHUB_REPOSITORY;
-  return onGitHub ? checked(`ghcr.io/${env.GITHUB_REPOSITORY}`, 'GITHUB_REPOSITORY') : undefined;
+  return onGitHub ? checkedRegistry(`ghcr.io/${env.GITHUB_REPOSITORY}`, 'GITHUB_REPOSITORY') : undefined;
 }
 
 /** Forges allow capitals in the project names that end up here; registries do not. */
-function checked(text: string | undefined, where: string): string | undefined {
+export function checkedRegistry(text: string | undefined, where: string): string | undefined {
   if (!text) return undefined;
   const registry = text.replace(/\/+$/, '').toLowerCase();
   if (isRepositoryName(`${registry}/name`)) return registry;

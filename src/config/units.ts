@@ -43,3 +43,16 @@ export interface RepoUnit extends UnitBase {
 }
 
 export type Unit = ImageUnit | ModuleUnit | StackUnit | RepoUnit;
+
+export function parentsOf(unit: Unit): string[] {
+  return unit.kind === 'image' ? unit.parents.map((parent) => parent.unit) : [];
+}
+
+/** The chosen units and the images that they are built on. `all` come in dependency order, which is kept. */
+export function withParents(all: readonly Unit[], chosen: readonly Unit[]): Unit[] {
+  const names = new Set(chosen.map(({ name }) => name));
+  for (const unit of all.toReversed()) {
+    if (names.has(unit.name)) for (const parent of parentsOf(unit)) names.add(parent);
+  }
+  return all.filter(({ name }) => names.has(name));
+}

@@ -29,3 +29,17 @@ export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
     return kept.get(key) as V;
   };
 }
+
+/** For a read that must be fresh: runs go one at a time, and all who ask during one share the next. */
+export function coalesce<T>(read: () => Promise<T>): () => Promise<T> {
+  let running: Promise<unknown> = Promise.resolve();
+  let next: Promise<T> | undefined;
+  return () => {
+    next ??= Promise.allSettled([running]).then(() => {
+      running = next ?? running;
+      next = undefined;
+      return read();
+    });
+    return next;
+  };
+}
