@@ -1,0 +1,27 @@
+import { runInSandbox } from '../../workflows/sandbox/sandbox.ts';
+import { type Define, withExamples } from '../command.ts';
+
+interface Flags {
+  readonly registry?: string;
+  readonly json?: boolean;
+}
+
+export const define: Define = (command, handle) => {
+  command
+    .argument('[command...]', 'what to run in the sandbox (default: goldseal release)')
+    .option('--registry <host:port/path>', 'use a registry that you started')
+    .passThroughOptions();
+  withExamples(
+    command,
+    'goldseal sandbox',
+    'goldseal sandbox -- goldseal release --bump patch',
+    "goldseal sandbox -- sh -c 'goldseal release && goldseal audit'",
+    'goldseal sandbox -- bash',
+  );
+  handle<Flags>(command, async ({ system, cwd, args: given, flags }) => {
+    const [program = 'goldseal', ...args] = given.length > 0 ? given : ['goldseal', 'release'];
+    if (flags.json && given.length === 0) args.push('--json');
+    const exitCode = await runInSandbox(system, { cwd, program, args, registry: flags.registry });
+    return { json: undefined, text: '', exitCode };
+  });
+};
