@@ -1,13 +1,13 @@
 import { memoize } from '../core/concurrency.ts';
 import { BUFFERED, type Git } from './git.ts';
 
-/** Who descends from whom. One walk of the history answers every unit's questions, exactly and whatever the clocks said. */
+/**
+ * Who descends from whom, among some tips and their ancestors; about other commits it knows nothing.
+ * One walk answers every unit's questions, and it stops where the tips' histories have met.
+ */
 export interface Graph {
-  has(commit: string): boolean;
   /** Whether `commit` is `tip` or one of its ancestors. */
   reaches(tip: string, commit: string): boolean;
-  /** Whether `commit` is a descendant of `base`, and not `base` itself. */
-  follows(commit: string, base: string): boolean;
   /** What `git log BASE..TIP` lists for any of the bases, newest first. */
   between(bases: readonly string[], tip: string): string[];
 }
@@ -15,39 +15,43 @@ export interface Graph {
 interface Node {
   readonly hash: string;
   readonly index: number;
-  readonly parents: Node[];
+  readonly parents: readonly Node[];
 }
 
+// The more tips there are, the longer it takes to find where they meet, and the less it saves.
+const MOST_TIPS_FOR_A_FLOOR = 200;
+
 export async function readGraph(git: Git, tips: readonly string[]): Promise<Graph> {
-  const nodes = tips.length > 0 ? await readNodes(git, tips) : new Map<string, Node>();
-  const order = [...nodes.values()].reverse();
-  const isMarked = (marks: Uint8Array, hash: string) => marks[nodes.get(hash)?.index ?? -1] === 1;
+  const floor = await commonAncestor(git, tips);
+  const nodes = tips.some((tip) => tip !== floor) ? await readNodes(git, tips, floor) : new Map<string, Node>();
+  const newestFirst = [...nodes.values()].reverse();
   const ancestors = memoize((tip: string) => markAncestors(nodes.get(tip), nodes.size));
-  const descendants = memoize((base: string) => {
-    const marks = new Uint8Array(nodes.size);
-    for (const { index, parents } of nodes.values()) {
-      if (parents.some((parent) => parent.hash === base || marks[parent.index])) marks[index] = 1;
-    }
-    return marks;
-  });
   return {
-    has: (commit) => nodes.has(commit),
-    reaches: (tip, commit) => isMarked(ancestors(tip), commit),
-    follows: (commit, base) => isMarked(descendants(base), commit),
+    reaches(tip, commit) {
+      const node = nodes.get(commit);
+      return node ? ancestors(tip)[node.index] === 1 : floor !== undefined;
+    },
     between(bases, tip) {
       const [released, included] = [[...new Set(bases)].map(ancestors), ancestors(tip)];
       const isListed = ({ index }: Node) => included[index] && released.some((marks) => !marks[index]);
-      return order.filter(isListed).map(({ hash }) => hash);
+      return newestFirst.filter(isListed).map(({ hash }) => hash);
     },
   };
 }
 
+async function commonAncestor(git: Git, tips: readonly string[]): Promise<string | undefined> {
+  if (tips.length <= 1) return tips[0];
+  if (tips.length > MOST_TIPS_FOR_A_FLOOR) return undefined;
+  // It fails where the histories are unrelated.
+  return (await git.run(['merge-base', '--octopus', ...tips], { mayFail: true })).stdout.trim() || undefined;
+}
+
 /** Oldest first, so that a commit's parents are known by the time that it is read. */
-async function readNodes(git: Git, tips: readonly string[]): Promise<Map<string, Node>> {
+async function readNodes(git: Git, tips: readonly string[], floor: string | undefined): Promise<Map<string, Node>> {
   const nodes = new Map<string, Node>();
   let partial = '';
   await git.run(['rev-list', '--parents', '--date-order', '--reverse', '--stdin'], {
-    input: `${[...new Set(tips)].join('\n')}\n`,
+    input: `${[...tips, ...(floor ? [`^${floor}`] : [])].join('\n')}\n`,
     env: BUFFERED,
     onStdout(chunk) {
       const lines = (partial + chunk.toString('latin1')).split('\n');

@@ -7,8 +7,6 @@ export interface Release {
   readonly tag: string;
   readonly commit: string;
   readonly date: Date;
-  /** From HEAD. */
-  readonly reachable: boolean;
   /** Only on tags that goldseal wrote. */
   readonly record?: TagRecord | undefined;
 }

@@ -1,10 +1,12 @@
 import lt from 'semver/functions/lt.js';
 import type { Project } from '../config/project.ts';
+import { allFinished } from '../core/concurrency.ts';
 import { formatReference } from '../core/reference.ts';
 import { forgeLinks } from '../forge/links.ts';
 import type { System } from '../sys/system.ts';
 import { type Links, releaseNotes } from '../version/notes.ts';
 import { isPrerelease, type Release } from '../version/release.ts';
+import { releasesBehind } from './plan/history.ts';
 import { notesFor } from './plan/notes.ts';
 import { planReleases } from './plan/plan.ts';
 import type { Plan, UnitPlan } from './plan/types.ts';
@@ -26,12 +28,14 @@ export async function readChangelog(system: System, project: Project, unit?: str
   const plan = await planReleases(system, project, { units: unit ? [unit] : [], fetch: 'optional' });
   for (const warning of plan.warnings) system.report.warn(warning);
   const links = plan.git.remote && forgeLinks(system.env, plan.git.remote.url, { kind: project.config.forge });
-  // One reading of the whole log is cheaper than one for each release.
-  await plan.planner.history.since([undefined], plan.head);
+  const { history } = plan.planner;
+  // One reading of the whole history is cheaper than one for each release.
+  const tips = plan.units.flatMap(({ releases }) => releases.map(({ commit }) => commit));
+  await allFinished([history.graph(tips), history.since([undefined], plan.head)]);
   const changelogs: UnitChangelog[] = [];
   for (const unitPlan of plan.units.filter((it) => unit === undefined || it.unit.name === unit)) {
     const entries = unreleased(plan, unitPlan, links);
-    for (const release of listedReleases(unitPlan)) {
+    for (const release of withoutOvertaken(await releasesBehind(history, plan.head, unitPlan.releases))) {
       const notes = await notesFor(plan, unitPlan, release, { links, reference: referenceOf(unitPlan, release) });
       entries.push({ release, notes });
     }
@@ -47,8 +51,7 @@ function unreleased(plan: Plan, { commits, last }: UnitPlan, links: Links | unde
 }
 
 /** Once a stable release has followed, it tells what its prereleases brought. */
-function listedReleases({ releases }: UnitPlan): Release[] {
-  const reachable = releases.filter((release) => release.reachable);
+function withoutOvertaken(reachable: readonly Release[]): Release[] {
   const stable = reachable.find(({ version }) => !isPrerelease(version));
   return reachable.filter(({ version }) => !isPrerelease(version) || !stable || lt(stable.version, version));
 }

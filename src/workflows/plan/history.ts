@@ -3,10 +3,11 @@ import type { Git } from '../../git/git.ts';
 import { type Graph, readGraph } from '../../git/graph.ts';
 import { type LogRequest, readLog } from '../../git/log.ts';
 import { type Commit, type CommitRules, createCommitReader } from '../../version/commit.ts';
+import type { Release } from '../../version/release.ts';
 
 /** Commits never change, so all units, plans and notes of a run share what has been read. */
 export interface History {
-  /** Holds at least these commits and their ancestors. */
+  /** Has at least these tips. */
   graph(tips: readonly string[]): Promise<Graph>;
   /** The commits of `tip` that any of the bases lacks, newest first. No base stands for a first release. */
   since(bases: readonly (string | undefined)[], tip: string): Promise<readonly Commit[]>;
@@ -44,14 +45,19 @@ export function openHistory(git: Git, rules: CommitRules, withFiles: boolean): H
   };
 }
 
+/** Those of `releases` that are on `tip` or on one of its ancestors. */
+export async function releasesBehind(history: History, tip: string, releases: readonly Release[]): Promise<Release[]> {
+  if (releases.length === 0) return [];
+  const graph = await history.graph([tip, ...releases.map(({ commit }) => commit)]);
+  return releases.filter(({ commit }) => graph.reaches(tip, commit));
+}
+
 function growingGraph(git: Git): History['graph'] {
-  let latest: { readonly tips: readonly string[]; readonly graph: Graph } | undefined;
-  return async (wanted) => {
-    const { tips = [], graph } = latest ?? {};
-    if (graph && wanted.every((tip) => graph.has(tip))) return graph;
-    const allTips = [...tips, ...wanted];
-    const grown = await readGraph(git, allTips);
-    latest = { tips: allTips, graph: grown };
-    return grown;
+  let latest: { readonly tips: ReadonlySet<string>; readonly graph: Promise<Graph> } | undefined;
+  return (wanted) => {
+    if (latest && wanted.every((tip) => latest?.tips.has(tip))) return latest.graph;
+    const tips = new Set([...(latest?.tips ?? []), ...wanted]);
+    latest = { tips, graph: readGraph(git, [...tips]) };
+    return latest.graph;
   };
 }

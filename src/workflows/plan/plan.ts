@@ -56,14 +56,14 @@ async function makePlan(planner: Planner, refs: KnownRefs, earlier?: Plan): Prom
   const targetTip = channel ? undefined : refs.branches.get(target.branch ?? '');
   const wantedTip = targetTip ? { ref: `refs/heads/${target.branch}`, object: targetTip } : undefined;
   const releases = await readReleases(planner, refs.tags, wantedTip);
-  const { states, unreleased } = await readStates(planner, releases, target, targetTip);
+  const { states, unreleased, graph } = await readStates(planner, releases.byUnit, target.channel, targetTip);
   const units: UnitPlan[] = [];
   for (const state of states) {
     const parents = units.filter(({ unit }) => parentsOf(state.unit).includes(unit.name));
-    const followed = parents.map((parent) => demandOfParent(state, parent, releases.graph));
+    const followed = parents.map((parent) => demandOfParent(state, parent, graph));
     units.push(decide(target.channel, state, [demandOfCommits(state), forced(planner, state, earlier), ...followed]));
   }
-  const found = earlier ? [] : await warningsAbout(planner, { units, refs, unreleased, graph: releases.graph, target });
+  const found = earlier ? [] : await warningsAbout(planner, { units, refs, unreleased, graph, target });
   return {
     git,
     head: git.head,

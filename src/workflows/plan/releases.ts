@@ -2,7 +2,6 @@ import type { Unit } from '../../config/units.ts';
 import { UnfinishedError } from '../../core/errors.ts';
 import { fetchObjects } from '../../git/fetch.ts';
 import type { Git } from '../../git/git.ts';
-import type { Graph } from '../../git/graph.ts';
 import { type GitObject, readObjects } from '../../git/objects.ts';
 import type { TagRef } from '../../git/refs.ts';
 import { highestFirst, type Release } from '../../version/release.ts';
@@ -12,8 +11,6 @@ import type { Planner } from './types.ts';
 
 export interface Releases {
   readonly byUnit: ReadonlyMap<Unit, readonly Release[]>;
-  /** Holds HEAD, every release and the extra tip; empty where nothing has been released. */
-  readonly graph: Graph;
   readonly warnings: readonly string[];
 }
 
@@ -23,9 +20,9 @@ export interface Wanted {
   readonly object: string;
 }
 
-/** Turns tags into releases, after fetching those that the clone lacks. */
+/** Turns tags into releases, after fetching those that the clone lacks, and with them `extraTip`. */
 export async function readReleases(
-  { git, settings, history, units }: Planner,
+  { git, settings, units }: Planner,
   tags: readonly TagRef[],
   extraTip: Wanted | undefined,
 ): Promise<Releases> {
@@ -36,18 +33,16 @@ export async function readReleases(
     ...all.map(({ name, object }) => ({ ref: `refs/tags/${name}`, object })),
     ...extra,
   ]);
-  const tips = [...all.map(({ commit }) => commit), ...extra.map(({ object }) => object)];
-  const graph = await history.graph(tips.length > 0 ? [git.head, ...tips] : []);
   const warnings: string[] = [];
   const releaseOf = ({ name, object, commit, version }: TagRef & { version: string }): Release => {
     const { type, message, date } = objects.get(object) ?? vanished(name);
     const parsed = parseTagMessage(type === 'tag' ? message : '');
     if (parsed.kind === 'unreadable') warnings.push(`the tag ${name} counts as another tool's: ${parsed.problem}`);
     const record = parsed.kind === 'ours' ? parsed.record : undefined;
-    return { version, tag: name, commit, date, reachable: graph.reaches(git.head, commit), record };
+    return { version, tag: name, commit, date, record };
   };
   const byUnit = new Map(tagsByUnit.map(([unit, own]) => [unit, highestFirst(own.map(releaseOf))]));
-  return { byUnit, graph, warnings };
+  return { byUnit, warnings };
 }
 
 function versionTags(format: string, tags: readonly TagRef[]) {
