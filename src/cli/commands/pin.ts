@@ -1,0 +1,85 @@
+import { Option } from 'commander';
+import { shortDigest } from '../../core/digest.ts';
+import { UsageError } from '../../core/errors.ts';
+import { canonicalName, formatReference, type PinnedReference, parseReference } from '../../core/reference.ts';
+import { plural } from '../../core/text.ts';
+import type { Change } from '../../pin/rewrite.ts';
+import { type PinResult, pin } from '../../workflows/pin/pin.ts';
+import { type Define, repeated, withExamples } from '../command.ts';
+import type { Style } from '../style.ts';
+
+interface Flags {
+  readonly set?: readonly string[];
+  readonly update?: boolean;
+  readonly dryRun?: boolean;
+}
+
+export const define: Define = (command, handle) => {
+  command
+    .argument('[path...]', 'files and folders (default: the working directory)')
+    .option('--set <name:tag@digest>', "rewrite that image's references, offline; may be repeated", repeated)
+    .addOption(new Option('--update', 'also refresh the digests that are there, from their tags').conflicts('set'))
+    .option('--dry-run', 'print a diff, and write nothing');
+  withExamples(
+    command,
+    'goldseal pin',
+    'goldseal pin --update --dry-run .gitlab-ci.yml deploy/',
+    'goldseal pin --set registry.example.com/platform/runner:1.4.0@sha256:…',
+  );
+  handle<Flags>(command, async ({ system, cwd, args, flags, style }) => {
+    const { update = false, dryRun = false } = flags;
+    const result = await pin(system, cwd, { paths: args, set: parsePins(flags.set ?? []), update, dryRun });
+    const diff = dryRun ? await diffOf(result) : undefined;
+    if (dryRun) system.report.note(summaryOf(result, 'Would pin'));
+    return { json: { ...jsonOf(result), diff }, text: diff ?? render(result, style), failure: result.failure };
+  });
+};
+
+function parsePins(texts: readonly string[]): PinnedReference[] {
+  const pins = [...new Set(texts)].map((text) => {
+    const { name, tag, digest } = parseReference(text, '--set');
+    if (tag && digest) return { name, tag, digest };
+    throw new UsageError('REFERENCE_INVALID', `"${text}" has no ${digest ? 'tag' : 'digest'}`, {
+      where: '--set',
+      hint: 'Write NAME:TAG@sha256:DIGEST: --set asks no registry.',
+    });
+  });
+  const names = pins.map(({ name }) => canonicalName(name));
+  const twice = names.find((name, index) => names.indexOf(name) !== index);
+  if (twice) throw new UsageError('USAGE', `${twice} is set twice`, { where: '--set', hint: 'Give each image once.' });
+  return pins;
+}
+
+function jsonOf({ changed, files, leftovers }: PinResult) {
+  return {
+    changes: changed.map(({ reference: { file, line, text, name, tag }, to }) => ({
+      file,
+      line,
+      from: text,
+      to: formatReference({ name, tag: to.tag ?? tag, digest: to.digest }),
+    })),
+    files: files.map(({ path }) => path),
+    warnings: leftovers.map(({ where, message }) => `${where}: ${message}`),
+  };
+}
+
+function render(result: PinResult, style: Style): string {
+  const lineOf = ({ reference: { file, line, name, tag }, to }: Change) =>
+    `${style.dim(`${file}:${line}`)}  ${formatReference({ name, tag: to.tag ?? tag })}@${shortDigest(to.digest)}`;
+  return [...new Set(result.changed.map(lineOf)), summaryOf(result, 'Pinned')].join('\n');
+}
+
+function summaryOf({ changed, files }: PinResult, verb: string): string {
+  if (changed.length === 0) return 'Nothing changed.';
+  return `${verb} ${plural(changed.length, 'reference')} in ${plural(files.length, 'file')}.`;
+}
+
+async function diffOf({ files }: PinResult): Promise<string> {
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+  return files
+    .map(({ path, before, after }) =>
+      createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options),
+    )
+    .join('');
+}

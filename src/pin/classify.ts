@@ -1,0 +1,63 @@
+import { UsageError } from '../core/errors.ts';
+import type { Context, Format } from './format.ts';
+import { compose } from './formats/compose.ts';
+import { devcontainer } from './formats/devcontainer.ts';
+import { dockerfile } from './formats/dockerfile.ts';
+import { dotenv } from './formats/dotenv.ts';
+import { github } from './formats/github.ts';
+import { gitlab } from './formats/gitlab.ts';
+import { helmTemplates, isTemplate } from './formats/helm-templates.ts';
+import { manifests } from './formats/manifests.ts';
+import { terraform } from './formats/terraform.ts';
+
+/** The first that claims a file reads it. */
+const FORMATS: readonly Format[] = [
+  github,
+  gitlab,
+  compose,
+  devcontainer,
+  terraform,
+  helmTemplates,
+  manifests,
+  dockerfile,
+  dotenv,
+];
+
+const YAML = /\.ya?ml$/;
+const GENERATED = /[.-]lock\.(ya?ml|json)$|(^|\/)goldseal\.ya?ml$/;
+const SCRIPT = /\.(sh|bash|mk|ps1)$|(^|\/)(makefile|jenkinsfile|justfile|earthfile|tiltfile)$/;
+const STARTS_AS_DOCKERFILE = /^(?:[ \t]*(?:#.*|ARG\s.*)?\r?\n)*[ \t]*FROM\s/i;
+
+/** The format of a file. One that the user named is read even if its name says nothing. */
+export function formatOf(path: string, context: Context, isNamed: boolean): Format | undefined {
+  const lower = path.toLowerCase();
+  const byName = FORMATS.find(({ named }) => named.test(lower));
+  if (byName) return byName;
+  if (YAML.test(lower)) return GENERATED.test(lower) ? undefined : yamlFormat(path, context);
+  if (lower.endsWith('.json'))
+    return !GENERATED.test(lower) && holdsContainers(context.read(path)) ? manifests : undefined;
+  if (!isNamed || isScript(path) || /\.(md|rst|adoc)$/.test(lower)) return undefined;
+  return STARTS_AS_DOCKERFILE.test(context.read(path) ?? '') ? dockerfile : yamlFormat(path, context);
+}
+
+/** Scripts are never edited, but the images that they name are reported. */
+export function isScript(path: string): boolean {
+  return SCRIPT.test(path.toLowerCase());
+}
+
+function yamlFormat(path: string, context: Context): Format | undefined {
+  const text = context.read(path) ?? '';
+  if (isTemplate(path, text)) return helmTemplates;
+  try {
+    const documents = context.trees(path);
+    if (/^["']?(apiVersion|kind)["']?:/m.test(text)) return manifests;
+    return FORMATS.find(({ resembles }) => resembles && documents.some(resembles));
+  } catch (error) {
+    if (error instanceof UsageError && /(?<!\$)\{\{/.test(text) && !/^\s*script:/m.test(text)) return helmTemplates;
+    throw error;
+  }
+}
+
+function holdsContainers(json = ''): boolean {
+  return /"(containers|containerDefinitions)"\s*:/.test(json) && /"(apiVersion|containerDefinitions)"/.test(json);
+}

@@ -1,0 +1,21 @@
+export interface Edit {
+  readonly file: string;
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+export function keyOf({ file, start, end, text }: Edit): string {
+  return `${file}:${start}:${end}:${text}`;
+}
+
+/** Takes the edits of one file, which do not overlap. The same edit may be given many times. */
+export function applyEdits(text: string, edits: readonly Edit[]): string {
+  const distinct = new Map(edits.map((edit) => [keyOf({ ...edit, file: '' }), edit]));
+  let [result, offset] = ['', 0];
+  for (const edit of [...distinct.values()].sort((a, b) => a.start - b.start || a.end - b.end)) {
+    result += text.slice(offset, edit.start) + edit.text;
+    offset = edit.end;
+  }
+  return result + text.slice(offset);
+}

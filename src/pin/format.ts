@@ -1,0 +1,58 @@
+import type { Gap } from '../syntax/files.ts';
+import type { Traced } from '../syntax/traced.ts';
+import type { Lookup } from '../syntax/variables.ts';
+import type { YamlFiles } from '../syntax/yaml-files.ts';
+import type { YamlNode } from '../syntax/yaml-tree.ts';
+
+/** A kind of file that names images. */
+export interface Format {
+  /** Whether the file is of this kind by its path, which is given in lower case. */
+  readonly named: RegExp;
+  /** Whether a YAML file with some other name is of this kind. */
+  readonly resembles?: (document: YamlNode) => boolean;
+  /** Throws a UsageError if the file cannot be parsed. */
+  readonly scan: (path: string, context: Context) => Findings | Promise<Findings>;
+}
+
+export interface Context extends YamlFiles {
+  /** The variables that GitLab defines, as far as they are known outside a job. */
+  gitlabVariables(): Promise<Lookup>;
+}
+
+export interface Findings {
+  readonly uses: readonly Use[];
+  readonly gaps?: readonly Gap[];
+  /** The files that were read as part of this one. */
+  readonly includes?: readonly string[];
+  /** Files that may use what this one defines. They are read too, so that an edit does them no harm. */
+  readonly neighbours?: readonly string[];
+}
+
+/** A place that names an image. */
+export interface Use {
+  readonly file: string;
+  readonly offset: number;
+  /** `NAME[:TAG][@DIGEST]`, also where the file has a key for each part. */
+  readonly value: Traced;
+  /** Where a missing part goes, in a format that has keys for them. Otherwise it is added to the text. */
+  readonly slots?: { readonly tag?: Slot | undefined; readonly digest?: Slot | undefined };
+  /** A definition that only looks like an image. It yields to any use that leads to it. */
+  readonly isTentative?: boolean;
+  /** A template that puts together an image which is found, and edited, in the chart's values. */
+  readonly isRestated?: boolean;
+}
+
+/** A range of a file that is replaced by `prefix`, the new value and `suffix`. */
+export interface Slot {
+  readonly file: string;
+  readonly start: number;
+  readonly end: number;
+  readonly prefix: string;
+  readonly suffix: string;
+}
+
+/** The use that a YAML node is, if it is a scalar with something in it. */
+export function useOf(node: YamlNode | undefined, expand = (value: Traced) => value): Use[] {
+  if (node?.kind !== 'scalar' || node.text === '') return [];
+  return [{ file: node.file, offset: node.start, value: expand(node.value) }];
+}

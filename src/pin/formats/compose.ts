@@ -1,0 +1,71 @@
+import { posix } from 'node:path';
+import { readDotenv } from '../../syntax/dotenv.ts';
+import type { Files } from '../../syntax/files.ts';
+import { after, type Traced } from '../../syntax/traced.ts';
+import { expandVariables, type Lookup, lookupAmong } from '../../syntax/variables.ts';
+import { at, entriesOf, itemsOf, valuesOf, type YamlNode } from '../../syntax/yaml-tree.ts';
+import { type Format, type Use, useOf } from '../format.ts';
+import { isImageKey, tentative } from '../tentative.ts';
+
+export const compose: Format = {
+  named: /(^|[/._-])compose([._-][^/]*)?\.ya?ml$/,
+  resembles: (document) =>
+    !at(document, 'apiVersion') &&
+    entriesOf(document).every(([key]) =>
+      /^(version|name|services|volumes|networks|secrets|configs|include|x-.*)$/.test(key),
+    ) &&
+    valuesOf(at(document, 'services')).some((service) => at(service, 'image')?.kind === 'scalar'),
+  scan(path, context) {
+    const lookup = dotenvLookup(posix.join(posix.dirname(path), '.env'), context);
+    const expand = (value: Traced) => expandVariables(value, lookup);
+    return { uses: context.trees(path).flatMap((document) => documentUses(document, expand)) };
+  },
+};
+
+export function dotenvLookup(path: string, files: Files): Lookup {
+  const values = new Map(readDotenv(files.read(path) ?? '', path).map(({ name, value }) => [name, value]));
+  return lookupAmong((name) => values.get(name));
+}
+
+function documentUses(document: YamlNode, expand: (value: Traced) => Traced): Use[] {
+  const services = valuesOf(at(document, 'services'));
+  const extensions = entriesOf(document).flatMap(([key, node]) => (key.startsWith('x-') ? [node] : []));
+  // Beside `build`, `image` names the result, which cannot have a digest.
+  const isBuilt = (service: YamlNode) => at(service, 'build') !== undefined;
+  const built = new Set(services.filter(isBuilt).flatMap((service) => textOfImage(service)));
+  const pulled = [...services, ...extensions].filter(
+    (service) => !isBuilt(service) && !textOfImage(service).some((text) => built.has(text)),
+  );
+  return [
+    ...pulled.flatMap((service) => useOf(at(service, 'image'), expand)),
+    ...services.flatMap((service) => buildUses(at(service, 'build'), expand)),
+  ];
+}
+
+function textOfImage(service: YamlNode): string[] {
+  const image = at(service, 'image');
+  return image?.kind === 'scalar' ? [image.text] : [];
+}
+
+// https://docs.docker.com/reference/compose-file/build/
+function buildUses(build: YamlNode | undefined, expand: (value: Traced) => Traced): Use[] {
+  const contexts = settingsOf(at(build, 'additional_contexts'), expand).flatMap(([, use]) => {
+    const value = after(use.value, /^docker-image:\/\//);
+    return value ? [{ ...use, value }] : [];
+  });
+  const args = settingsOf(at(build, 'args'), expand).filter(([key]) => isImageKey(key));
+  return [...contexts, ...args.flatMap(([key, use]) => tentative(key, use))];
+}
+
+/** Compose takes a map, or a list of `KEY=value`. */
+function settingsOf(node: YamlNode | undefined, expand: (value: Traced) => Traced): [string, Use][] {
+  const pair = (key: string, uses: Use[]) => uses.map((use): [string, Use] => [key, use]);
+  if (node?.kind !== 'list') return entriesOf(node).flatMap(([key, value]) => pair(key, useOf(value, expand)));
+  return itemsOf(node).flatMap((item) => {
+    const [key = ''] = item.kind === 'scalar' ? item.text.split('=', 1) : [];
+    return pair(
+      key,
+      useOf(item, (value) => expand(after(value, /=/) ?? [])),
+    );
+  });
+}

@@ -1,0 +1,86 @@
+import { posix } from 'node:path';
+import { UsageError } from '../../core/errors.ts';
+import {
+  replaced,
+  sliceOf,
+  standingIn,
+  type Traced,
+  textOf,
+  trimmed,
+  unknown,
+  unquoted,
+  written,
+} from '../../syntax/traced.ts';
+import { scalarAt, type YamlNode } from '../../syntax/yaml-tree.ts';
+import type { Context, Format, Use } from '../format.ts';
+
+const ACTION = /\{\{.*?\}\}/g;
+const KEY_LINE = /^(\s*(?:- +)*)["']?([\w.-]+)["']?:[ \t]+((?:\{\{.*?\}\}|[^\s#]|[ \t]+(?=[^\s#]))*)/d;
+// The keys of an image are found in values.yaml, and a template may put them together in any way.
+const FROM_IMAGE_KEYS = /^\{\{[^}]*\.Values[\w.]*\.(repository|registry|name)\b/;
+const COMMENT = /\{\{-?\s*\/\*[\s\S]*?\*\/\s*-?\}\}/g;
+
+/** A template is not YAML until it is rendered, so it is read line by line. */
+export const helmTemplates: Format = {
+  named: /(^|\/)templates\/.*\.tpl$|\.ya?ml\.(gotmpl|tmpl|tpl|j2)$/,
+  scan(file, context) {
+    const text = (context.read(file) ?? '').replace(COMMENT, (comment) => comment.replace(/[^\n]/g, ' '));
+    const values = chartValues(file, context);
+    const uses = imageLines(file, text).map((use): Use => {
+      const value = unquoted(use.value);
+      if (!FROM_IMAGE_KEYS.test(textOf(value))) return { ...use, value: render(value, values) };
+      return { ...use, value: unknown(textOf(value)), isRestated: values !== undefined };
+    });
+    return { uses };
+  },
+};
+
+/** Some templates happen to parse as YAML, with another meaning. GitLab has a `templates` folder too. */
+export function isTemplate(path: string, text: string): boolean {
+  if (!text.includes('{{')) return false;
+  if (/^[ \t-]*image: *\{\{/m.test(text)) return true;
+  return /(^|\/)templates\//i.test(path) && /(?<!\$)\{\{/.test(text) && /^(kind|apiVersion):/m.test(text);
+}
+
+function imageLines(file: string, text: string): Use[] {
+  const uses: Use[] = [];
+  let blockIndent = Number.POSITIVE_INFINITY;
+  for (const { 0: line, index } of text.matchAll(/^.*\S.*$/gm)) {
+    if (/^\s*\{\{/.test(line) || line.search(/\S/) > blockIndent) continue;
+    const match = KEY_LINE.exec(line);
+    const [, indent = '', key, value = ''] = match ?? [];
+    // The lines of a block scalar are text, whatever they look like.
+    const startsBlock = /^[|>][-+\d]*$/.test(value) || /^\s*- +[|>][-+\d]*\s*$/.test(line);
+    blockIndent = startsBlock ? (match ? indent.length : line.search(/\S/)) : Number.POSITIVE_INFINITY;
+    const offset = index + (match?.indices?.[3]?.[0] ?? 0);
+    if (key === 'image' && value && !startsBlock) uses.push({ file, offset, value: written(file, offset, value) });
+  }
+  return uses;
+}
+
+/** Follows `.Values.PATH`, `default "…"` and `quote`. Anything else takes Helm itself. */
+function render(value: Traced, values: YamlNode | undefined): Traced {
+  return replaced(value, ACTION, ({ 0: action, index }) => {
+    const use = sliceOf(value, index, index + action.length);
+    const rest = action.replace(/\$?\.Values(\.\w+)+|default|"[^"]*"|\|\s*(s?quote|toString)|\.Chart\.AppVersion/g, '');
+    if (!/^\{\{[-\s|]*\}\}$/.test(rest)) return unknown(action);
+    const path = /\.Values((?:\.\w+)+)/.exec(action);
+    const set = path?.[1] ? scalarAt(values, ...path[1].slice(1).split('.')) : undefined;
+    if (set && path) return /quote/.test(action) ? set.value : standingIn(set.value, path[0], use);
+    const literal = /"[^"]*"/.exec(action);
+    return literal
+      ? unquoted(trimmed(sliceOf(use, literal.index, literal.index + literal[0].length)))
+      : unknown(action);
+  });
+}
+
+function chartValues(template: string, context: Context): YamlNode | undefined {
+  const chart = /^(.*\/|)templates\//.exec(template)?.[1];
+  try {
+    return chart === undefined ? undefined : context.trees(posix.join(chart, 'values.yaml'))[0];
+  } catch (error) {
+    // The scan of values.yaml reports it.
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,102 @@
+import type { Digest } from '../core/digest.ts';
+import { sliceOf, type Traced, textOf, type Written } from '../syntax/traced.ts';
+import type { Edit } from './edit.ts';
+import type { Slot } from './format.ts';
+import { partsOf } from './reference.ts';
+import type { FoundReference } from './scan.ts';
+
+/** Without a tag, the reference keeps the one that it has. */
+export interface Target {
+  readonly tag?: string | undefined;
+  readonly digest: Digest;
+}
+
+/** Whether text may be added at `place`, where the variable that `closer` ends would carry it. */
+export type MayCarry = (place: Written, closer: Written) => boolean;
+
+// What YAML 1.1 or 1.2 would not read as a string.
+const NOT_A_STRING = /^(\d[\d_]*(\.[\d_]*)?(e-?\d+)?|0[xob]\w+|\d{4}-\d\d-\d\d|true|false|null|yes|no|on|off)$/i;
+
+/** The ways to move a reference to its target, best first. There is none where a part is not written in a file. */
+export function optionsFor(reference: FoundReference, target: Target, mayCarry: MayCarry): Edit[][] {
+  const { value, slots } = reference.use;
+  const { tag, digest } = partsOf(value);
+  const tagEdits = tag ? rewrite(tag, target.tag ?? textOf(tag)) : [];
+  if (!tagEdits) return [];
+  const newTag = tag ? undefined : target.tag;
+  if (digest) {
+    const [sign] = digest.filter(({ text }) => text !== '');
+    const edits = rewrite(sliceOf(digest, 1), target.digest);
+    const added =
+      newTag && sign?.kind === 'written'
+        ? [insertion(sign.file, sign.start, `:${newTag}`)]
+        : tagKey(slots?.tag, newTag);
+    return edits ? [[...tagEdits, ...added, ...edits]] : [];
+  }
+  if (slots?.digest && tag) return [[...tagEdits, fill(slots.digest, target.digest)]];
+  const suffix = `${newTag ? `:${newTag}` : ''}@${target.digest}`;
+  return endings(value, mayCarry).map((place) => withSuffix(tagEdits, place, suffix));
+}
+
+/** Changes the one piece that must differ, so that `v${VERSION}-slim` keeps its shape. */
+function rewrite(part: Traced, wanted: string): Edit[] | undefined {
+  if (textOf(part) === wanted) return [];
+  const candidates = part.flatMap((piece, index) => {
+    const [before, after] = [textOf(part.slice(0, index)), textOf(part.slice(index + 1))];
+    const fits = wanted.startsWith(before) && wanted.endsWith(after) && wanted.length > before.length + after.length;
+    if (piece.kind !== 'written' || piece.text === '' || !fits) return [];
+    const text = wanted.slice(before.length, wanted.length - after.length);
+    return [
+      {
+        ...replacement(piece, piece.isBare ? asString(text) : text),
+        isVariable: closerAfter(part, index) !== undefined,
+      },
+    ];
+  });
+  const chosen = candidates.find(({ isVariable }) => isVariable) ?? candidates[0];
+  return chosen && [chosen];
+}
+
+/** Where a suffix could go: in the innermost definition that ends the reference, then after each use of it. */
+function endings(value: Traced, mayCarry: MayCarry): Written[] {
+  const last = value.findLastIndex(({ text }) => text !== '');
+  return value.flatMap((piece, index) => {
+    // Nothing can be written after a YAML alias.
+    if (index < last || piece.kind !== 'written' || /^[*&]/.test(piece.closes ?? '')) return [];
+    const closer = closerAfter(value, index);
+    return !closer || mayCarry(piece, closer) ? [piece] : [];
+  });
+}
+
+function closerAfter(value: Traced, index: number): Written | undefined {
+  const next = value[index + 1];
+  return next?.kind === 'written' && next.closes ? next : undefined;
+}
+
+/** Joins the suffix to an edit that ends where it goes. With a digest, a tag needs no quotes of ours. */
+function withSuffix(edits: readonly Edit[], place: Written, suffix: string): Edit[] {
+  const end = place.start + place.text.length;
+  const joined = edits.find((edit) => edit.file === place.file && edit.end === end);
+  if (!joined) return [...edits, insertion(place.file, end, suffix)];
+  return edits.map((edit) => (edit === joined ? { ...edit, text: edit.text.replaceAll('"', '') + suffix } : edit));
+}
+
+function tagKey(slot: Slot | undefined, tag: string | undefined): Edit[] {
+  return slot && tag ? [fill(slot, /["']/.test(slot.prefix) ? tag : asString(tag))] : [];
+}
+
+function asString(text: string): string {
+  return NOT_A_STRING.test(text) ? `"${text}"` : text;
+}
+
+function fill({ file, start, end, prefix, suffix }: Slot, text: string): Edit {
+  return { file, start, end, text: `${prefix}${text}${suffix}` };
+}
+
+function replacement({ file, start, text: old }: Written, text: string): Edit {
+  return { file, start, end: start + old.length, text };
+}
+
+function insertion(file: string, offset: number, text: string): Edit {
+  return { file, start: offset, end: offset, text };
+}

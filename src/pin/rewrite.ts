@@ -1,0 +1,130 @@
+import { memoize } from '../core/concurrency.ts';
+import { writtenPieces } from '../syntax/traced.ts';
+import { applyEdits, type Edit, keyOf } from './edit.ts';
+import { optionsFor, type Target } from './options.ts';
+import { type FoundReference, type Scan, scanFiles } from './scan.ts';
+import { type Sharing, sharingIn } from './sharing.ts';
+
+export interface Change {
+  readonly reference: FoundReference;
+  readonly to: Target;
+}
+
+export interface Refusal {
+  readonly reference: FoundReference;
+  readonly why: string;
+}
+
+export interface Rewrite {
+  readonly edits: readonly Edit[];
+  readonly changed: readonly Change[];
+  readonly refused: readonly Refusal[];
+}
+
+interface Attempt extends Change {
+  /** The first is the one being tried. */
+  options: readonly (readonly Edit[])[];
+  why: string;
+}
+
+const NO_PLACE = 'its tag or digest is not written out in one place that only images read';
+const NOT_CONFIRMED = 'the file would not read back as intended';
+
+/** Works out the edits that move references to their targets and leave all others as they are. Nothing is written. */
+export async function planRewrite(scan: Scan, changes: readonly Change[]): Promise<Rewrite> {
+  const sharing = sharingIn(scan);
+  const attempts = changes
+    .map((change): Attempt => {
+      const { reference, to } = change;
+      const options =
+        reference.uneditable && (reference.unresolved || to.tag)
+          ? []
+          : optionsFor(reference, to, sharing.mayCarry(reference));
+      return { ...change, options, why: reference.uneditable ?? NO_PLACE };
+    })
+    .filter(({ options }) => options[0]?.length !== 0);
+  for (;;) {
+    settleConflicts(attempts, sharing);
+    const going = attempts.filter(({ options }) => options.length > 0);
+    const edits = going.flatMap(({ options }) => options[0] ?? []);
+    const failed = await unconfirmed(scan, going, edits);
+    if (failed.length === 0)
+      return { edits, changed: going, refused: attempts.filter(({ options }) => options.length === 0) };
+    for (const attempt of failed) Object.assign(attempt, { options: [], why: NOT_CONFIRMED });
+  }
+}
+
+/** An edit may touch another reference only if that one wants the very same edit. Otherwise the next option is tried. */
+function settleConflicts(attempts: readonly Attempt[], sharing: Sharing): void {
+  const byReference = new Map(attempts.map((attempt) => [attempt.reference, attempt]));
+  for (let isSettled = false; !isSettled; ) {
+    const victims = new Map<string, FoundReference | undefined>();
+    const victimOf = (edit: Edit) => {
+      const key = keyOf(edit);
+      const agrees = (other: FoundReference) => byReference.get(other)?.options[0]?.some((own) => keyOf(own) === key);
+      if (!victims.has(key))
+        victims.set(
+          key,
+          sharing.touchedBy(edit).find((other) => !agrees(other)),
+        );
+      return victims.get(key);
+    };
+    const clashes = attempts.map((attempt) => ({ attempt, victim: attempt.options[0]?.map(victimOf).find(Boolean) }));
+    isSettled = clashes.every(({ victim }) => !victim);
+    for (const { attempt, victim } of clashes) {
+      if (!victim) continue;
+      attempt.options = attempt.options.slice(1);
+      attempt.why = `that would also change ${victim.text} at ${victim.file}:${victim.line}`;
+    }
+  }
+}
+
+/** Parses the edited files again. Gives the attempts that had a hand in a file whose references came out otherwise. */
+async function unconfirmed(scan: Scan, attempts: readonly Attempt[], edits: readonly Edit[]): Promise<Attempt[]> {
+  if (edits.length === 0) return [];
+  const [before, after] = [byFile(scan), byFile(await rescan(scan, edits))];
+  const targets = new Map(attempts.map(({ reference, to }) => [reference, to]));
+  const isAsIntended = (old: FoundReference, now: FoundReference | undefined) => {
+    const to = targets.get(old);
+    if (!to) return now?.text === old.text;
+    // A chart with a key for the digest may have none for the tag.
+    const hasTag = now?.tag === (to.tag ?? old.tag) || (old.use.slots !== undefined && !old.tag && !now?.tag);
+    return now?.name === old.name && now.digest === to.digest && hasTag;
+  };
+  const wrong = [...before].filter(
+    ([file, list]) => !list.every((old, index) => isAsIntended(old, after.get(file)?.[index])),
+  );
+  const suspects = new Set(wrong.flatMap(([file, list]) => [file, ...list.flatMap(filesOf)]));
+  return attempts.filter(({ reference }) => [reference.file, ...filesOf(reference)].some((file) => suspects.has(file)));
+}
+
+function rescan({ sources, findings }: Scan, edits: readonly Edit[]): Promise<Scan> {
+  const edited = groupedByFile(edits);
+  const read = memoize((path: string) => {
+    const text = sources.files.read(path);
+    return text === undefined ? undefined : applyEdits(text, edited.get(path) ?? []);
+  });
+  const untouched = [...findings].filter(([path, { uses, includes = [] }]) => {
+    const definers = uses.flatMap(({ value }) => writtenPieces(value).map(({ file }) => file));
+    return ![path, ...includes, ...definers].some((file) => edited.has(file));
+  });
+  return scanFiles({ ...sources, files: { ...sources.files, read } }, new Map(untouched));
+}
+
+function filesOf({ use }: FoundReference): string[] {
+  return writtenPieces(use.value).map(({ file }) => file);
+}
+
+function byFile({ references, bystanders }: Scan): Map<string, FoundReference[]> {
+  return groupedByFile([...references, ...bystanders]);
+}
+
+export function groupedByFile<T extends { readonly file: string }>(items: readonly T[]): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(item.file) ?? [];
+    groups.set(item.file, group);
+    group.push(item);
+  }
+  return groups;
+}

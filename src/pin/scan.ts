@@ -1,0 +1,127 @@
+import { memoize } from '../core/concurrency.ts';
+import { UsageError } from '../core/errors.ts';
+import { lineFinder } from '../core/text.ts';
+import type { Files, Gap } from '../syntax/files.ts';
+import { ignoreFinder } from '../syntax/ignore-comment.ts';
+import { type Written, writtenPieces } from '../syntax/traced.ts';
+import type { Lookup } from '../syntax/variables.ts';
+import { withTrees } from '../syntax/yaml-files.ts';
+import { formatOf, isScript } from './classify.ts';
+import type { Context, Findings, Use } from './format.ts';
+import { type Reading, read } from './reference.ts';
+
+export interface Sources {
+  readonly files: Files;
+  /** The files to scan. */
+  readonly paths: readonly string[];
+  /** Those among them that the user named one by one. */
+  readonly named: ReadonlySet<string>;
+  gitlabVariables(): Promise<Lookup>;
+  /** Called between files, so that a long scan can be interrupted. */
+  breathe(): Promise<void>;
+}
+
+export interface FoundReference extends Reading {
+  readonly file: string;
+  readonly line: number;
+  /** The words after a `# goldseal:ignore` that covers the use or a definition. Undefined where none does. */
+  readonly ignored: readonly string[] | undefined;
+  readonly use: Use;
+  /** The file whose scan led here. */
+  readonly entry: string;
+}
+
+export interface Scan {
+  /** Those that the scanned files use, define or include. */
+  readonly references: readonly FoundReference[];
+  /** Those in neighbouring files, which no edit may change. */
+  readonly bystanders: readonly FoundReference[];
+  readonly gaps: readonly Gap[];
+  /** The files that were read, scripts included. */
+  readonly scanned: readonly string[];
+  readonly sources: Sources;
+  readonly findings: ReadonlyMap<string, Findings>;
+}
+
+/** `earlier` holds the findings of files that need no second look. */
+export async function scanFiles(sources: Sources, earlier: ReadonlyMap<string, Findings> = new Map()): Promise<Scan> {
+  const context: Context = { ...withTrees(sources.files), gitlabVariables: sources.gitlabVariables };
+  const findings = new Map<string, Findings>();
+  const queue = new Set(sources.paths);
+  for (const path of queue) {
+    await sources.breathe();
+    const found = earlier.get(path) ?? (await scanFile(path, context, sources.named.has(path)));
+    if (found) findings.set(path, found);
+    for (const neighbour of found?.neighbours ?? []) queue.add(neighbour);
+  }
+  const own = sources.paths.flatMap((path) => findings.get(path) ?? []);
+  const scanned = new Set([
+    ...sources.paths.filter((path) => findings.has(path)),
+    ...own.flatMap((it) => it.includes ?? []),
+  ]);
+  const all = referencesOf(findings, sources.files);
+  const isAsked = ({ file, use }: FoundReference) =>
+    scanned.has(file) || writtenPieces(use.value).some((piece) => scanned.has(piece.file));
+  const gaps = new Map(own.flatMap((it) => it.gaps ?? []).map((gap) => [`${gap.where} ${gap.message}`, gap]));
+  return {
+    references: all.filter(isAsked),
+    bystanders: all.filter((reference) => !isAsked(reference)),
+    gaps: [...gaps.values()],
+    scanned: [...scanned],
+    sources,
+    findings,
+  };
+}
+
+async function scanFile(path: string, context: Context, isNamed: boolean): Promise<Findings | undefined> {
+  try {
+    const format = formatOf(path, context, isNamed);
+    if (!format) return isScript(path) && context.read(path) !== undefined ? { uses: [] } : undefined;
+    if (context.read(path) === undefined) return undefined;
+    return await format.scan(path, context);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    return { uses: [], gaps: [{ kind: 'unreadable', where: error.where ?? path, message: error.message }] };
+  }
+}
+
+/** A file that another includes is read as part of that one. On its own it adds only what the other overrides. */
+function referencesOf(findings: ReadonlyMap<string, Findings>, files: Files): FoundReference[] {
+  const included = includedFiles(findings);
+  const all = [...findings].flatMap(([entry, { uses }]) => uses.map((use) => ({ entry, use, ...read(use.value) })));
+  const isFirm = ({ entry, use }: (typeof all)[number]) => !use.isTentative && !included.has(entry);
+  const taken = new Set(all.filter(isFirm).flatMap(({ use }) => lastPlaceOf(use)));
+  const isNew = (it: (typeof all)[number]) =>
+    !(included.has(it.entry) && it.uneditable) && !lastPlaceOf(it.use).some((place) => taken.has(place));
+  const distinct = new Map(all.filter((it) => isFirm(it) || isNew(it)).map((it) => [identityOf(it.use), it]));
+  const lines = memoize((file: string) => lineFinder(files.read(file) ?? ''));
+  const ignores = memoize((file: string) => ignoreFinder(files.read(file) ?? ''));
+  return [...distinct.values()]
+    .map((it) => {
+      const { file, offset, value } = it.use;
+      const places = [{ file, start: offset }, ...writtenPieces(value)];
+      const comments = places
+        .map((place) => ignores(place.file)(lines(place.file)(place.start)))
+        .filter((words) => words !== undefined);
+      return { ...it, file, line: lines(file)(offset), ignored: comments.length > 0 ? comments.flat() : undefined };
+    })
+    .sort((a, b) => (a.file === b.file ? a.use.offset - b.use.offset : a.file < b.file ? -1 : 1));
+}
+
+/** Of two files that include each other, neither is the lesser. */
+function includedFiles(findings: ReadonlyMap<string, Findings>): Set<string> {
+  const includes = (path: string, other: string) => findings.get(path)?.includes?.includes(other);
+  return new Set(
+    [...findings].flatMap(([path, found]) => found.includes?.filter((other) => !includes(other, path)) ?? []),
+  );
+}
+
+function lastPlaceOf({ value }: Use): string[] {
+  const last = writtenPieces(value).findLast(({ text }) => text !== '');
+  return last ? [`${last.file}:${last.start + last.text.length}`] : [];
+}
+
+function identityOf({ file, offset, value }: Use): string {
+  const placeOf = (piece: Written) => `${piece.file}:${piece.start}`;
+  return `${file}:${offset} ${value.map((piece) => (piece.kind === 'written' ? placeOf(piece) : piece.text)).join(' ')}`;
+}

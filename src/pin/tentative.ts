@@ -1,0 +1,22 @@
+import { tryParseReference } from '../core/reference.ts';
+import { textOf } from '../syntax/traced.ts';
+import type { Use } from './format.ts';
+
+const IMAGE_KEY = /(image|img|container)s?([_.-]?(ref|reference|ur[il]|name))?$|^image[_.-]/i;
+const HOST_AND_PATH =
+  /^([\w-]+(\.[\w-]+)+(:\d+)?|localhost(:\d+)?|[\w-]+:\d+|\$\{?CI_(REGISTRY|DEPENDENCY_PROXY)\w*\}?)\//;
+
+export function isImageKey(key: string): boolean {
+  return IMAGE_KEY.test(key);
+}
+
+/**
+ * Keeps a value that nothing is seen to use as an image, if it can hardly be anything else.
+ * `redis:6379` is also a valid reference, so a short name counts only under a key that says "image".
+ */
+export function tentative(key: string, use: Use): Use[] {
+  const text = textOf(use.value);
+  const reference = tryParseReference(text.replace(/^\$\{?CI_\w+\}?/, 'host'));
+  if (!reference || !(reference.tag || reference.digest) || /^v?\d[^/]*$/.test(reference.name)) return [];
+  return isImageKey(key) || reference.digest || HOST_AND_PATH.test(text) ? [{ ...use, isTentative: true }] : [];
+}

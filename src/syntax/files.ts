@@ -1,0 +1,16 @@
+/** A repository, as the readers that follow includes see it. Paths are from its root, with `/`. */
+export interface Files {
+  /** Undefined where there is no such file. Throws where it is too large, unreadable or outside the repository. */
+  read(path: string): string | undefined;
+  /** The files in a folder, and with `'deep'` also those below it. */
+  list(folder: string, depth: 'shallow' | 'deep'): string[];
+}
+
+/** Something that a reader could not follow. */
+export interface Gap {
+  /** `remote` is an include from another repository; `unreadable` is a fault in this one. */
+  readonly kind: 'remote' | 'unreadable';
+  /** `file:line`, or the file alone. */
+  readonly where: string;
+  readonly message: string;
+}

@@ -1,0 +1,20 @@
+import { isUtf8 } from 'node:buffer';
+
+/** Text that turns back into the very bytes that it came from. The BOM is kept aside. */
+export interface Decoded {
+  readonly text: string;
+  encode(text: string): Buffer;
+}
+
+export function decode(bytes: Buffer): Decoded {
+  const bom = ['efbbbf', 'fffe', 'feff'].find((mark) => bytes.toString('hex', 0, mark.length / 2) === mark) ?? '';
+  const body = bytes.subarray(bom.length / 2);
+  const isWide = bom.length === 4 && body.length % 2 === 0;
+  const inOrder = (units: Buffer) => (isWide && bom === 'feff' ? Buffer.from(units).swap16() : units);
+  // Latin-1 gives each byte a character, so any other encoding comes through untouched.
+  const encoding = isWide ? 'utf16le' : isUtf8(body) ? 'utf8' : 'latin1';
+  return {
+    text: inOrder(body).toString(encoding),
+    encode: (text) => Buffer.concat([Buffer.from(bom, 'hex'), inOrder(Buffer.from(text, encoding))]),
+  };
+}

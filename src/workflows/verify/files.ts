@@ -1,0 +1,113 @@
+import type { ConfigFile } from '../../config/load.ts';
+import { type GoldsealError, RefusalError, UsageError } from '../../core/errors.ts';
+import { formatReference, type PinnedReference } from '../../core/reference.ts';
+import { formatBytes } from '../../core/text.ts';
+import { mentionsIn } from '../../pin/mentions.ts';
+import type { FoundReference } from '../../pin/scan.ts';
+import { SCANNED_FILE_LIMIT } from '../../sys/files.ts';
+import type { System } from '../../sys/system.ts';
+import { decode } from '../pin/encoding.ts';
+import { type RepositoryScan, scanWorkspace } from '../pin/scan.ts';
+import { openWorkspace, type Workspace } from '../pin/workspace.ts';
+
+export interface FileReferences {
+  /** Each image once, with every `file:line` that names it. */
+  readonly pinned: readonly { readonly reference: PinnedReference; readonly places: readonly string[] }[];
+  /** What fails without asking a registry. `text` is the reference as written, or a file that could not be read. */
+  readonly refused: readonly { readonly text: string; readonly error: GoldsealError }[];
+}
+
+const STDIN = '<stdin>';
+
+/** `paths` are absolute, or `-` for `stdin`. What was left unchecked is named in warnings. */
+export async function referencesToVerify(
+  system: System,
+  { root }: Pick<ConfigFile, 'root'>,
+  paths: readonly string[],
+  stdin: AsyncIterable<Uint8Array>,
+): Promise<FileReferences> {
+  const onDisk = paths.filter((path) => path !== '-');
+  const workspaces = [
+    ...(onDisk.length > 0 ? [await openWorkspace(system, root, onDisk)] : []),
+    ...(paths.includes('-') ? [await pipedWorkspace(root, stdin)] : []),
+  ];
+  const scans = await Promise.all(workspaces.map((workspace) => scanWorkspace(system, workspace)));
+  for (const scan of scans) warnOfUnchecked(system, scan);
+  const references = scans.flatMap((scan) => scan.references).filter((reference) => !isWaived(reference));
+  return { pinned: pinnedAmong(references), refused: [...scans.flatMap(unreadFiles), ...references.flatMap(refusal)] };
+}
+
+async function pipedWorkspace(root: string, stdin: AsyncIterable<Uint8Array>): Promise<Workspace> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of stdin) {
+    size += chunk.length;
+    if (size > SCANNED_FILE_LIMIT) {
+      throw new UsageError('FILE_TOO_LARGE', `the input is over the limit of ${formatBytes(SCANNED_FILE_LIMIT)}`, {
+        where: STDIN,
+      });
+    }
+    chunks.push(chunk);
+  }
+  const { text } = decode(Buffer.concat(chunks));
+  // A renderer that fails at the head of a pipe prints nothing, which must not pass for "no images".
+  if (text.trim() === '')
+    throw new UsageError('INPUT_EMPTY', 'nothing was piped in', {
+      where: STDIN,
+      hint: 'Check the command before the pipe.',
+    });
+  const files = { read: (path: string) => (path === STDIN ? text : undefined), list: () => [] };
+  return { root, files, paths: [STDIN], named: new Set([STDIN]), edited: () => [] };
+}
+
+/** A bare `goldseal:ignore` only keeps a reference from being edited. To pass the gate, it must say so. */
+function isWaived({ ignored }: FoundReference): boolean {
+  return ignored?.[0] === 'verify';
+}
+
+function warnOfUnchecked({ report }: System, scan: RepositoryScan): void {
+  const warn = (where: string, what: string) => report.warn(`not verified: ${what}`, where);
+  for (const { kind, where, message } of scan.gaps) if (kind === 'remote') warn(where, message);
+  for (const { file, line, text } of scan.references.filter(isWaived))
+    warn(`${file}:${line}`, `${text} is marked "goldseal:ignore verify"`);
+  for (const mention of mentionsIn(scan).filter(({ isLikelyPulled }) => isLikelyPulled)) {
+    warn(`${mention.file}:${mention.line}`, `${formatReference(mention)} is in a script or other text`);
+  }
+}
+
+function pinnedAmong(references: readonly FoundReference[]): FileReferences['pinned'] {
+  const pinned = new Map<string, { reference: PinnedReference; places: string[] }>();
+  for (const { name, tag, digest, unresolved, file, line } of references) {
+    if (!digest || unresolved) continue;
+    const key = formatReference({ name, tag, digest });
+    const entry = pinned.get(key) ?? { reference: { name, tag, digest }, places: [] };
+    if (entry.places.at(-1) !== `${file}:${line}`) entry.places.push(`${file}:${line}`);
+    pinned.set(key, entry);
+  }
+  return [...pinned.values()];
+}
+
+function unreadFiles({ gaps, scanned, workspace }: RepositoryScan): FileReferences['refused'] {
+  const unknown = [...workspace.named].filter((path) => !scanned.includes(path));
+  return [
+    ...gaps.filter(({ kind }) => kind === 'unreadable'),
+    ...unknown.map((where) => ({ where, message: 'this is not a kind of file that goldseal finds images in' })),
+  ].map(({ where, message }) => ({ text: where, error: new RefusalError('FILE_NOT_READ', message, { where }) }));
+}
+
+function refusal({ text, digest, unresolved, file, line }: FoundReference): FileReferences['refused'] {
+  const where = `${file}:${line}`;
+  if (unresolved) {
+    const hint = 'Define it in the files, render the template first, or mark the line with "# goldseal:ignore verify".';
+    return [
+      {
+        text,
+        error: new RefusalError('REFERENCE_UNRESOLVED', `${text} cannot be resolved: ${unresolved}`, { where, hint }),
+      },
+    ];
+  }
+  const hint = 'A tag can move before a runner pulls it. Run "goldseal pin".';
+  return digest
+    ? []
+    : [{ text, error: new RefusalError('REFERENCE_UNPINNED', `${text} has no digest`, { where, hint }) }];
+}
