@@ -5,9 +5,11 @@ export const ATTEMPTS = 6;
 const FIRST_DELAY_MS = 150;
 const LONGEST_DELAY_MS = 120_000;
 
-const PASSING_STATUSES = new Set([408, 500, 502, 503, 504]);
+// 520 to 524 are Cloudflare's, for an origin in trouble.
+const PASSING_STATUSES = new Set([408, 500, 502, 503, 504, 520, 521, 522, 523, 524]);
 const DROPPED =
-  /^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_PRX_CONN|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_\w+)$/;
+  /^(ECONNRESET|ECONNABORTED|EPIPE|EAI_AGAIN|UND_ERR_SOCKET|UND_ERR_PRX_CONN|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_\w+)$/;
+const NOT_CONNECTED = /^(ECONNREFUSED|EHOSTUNREACH|ENETUNREACH)$/;
 const TIMED_OUT = /^(ETIMEDOUT|UND_ERR_(CONNECT|HEADERS|BODY)_TIMEOUT)$/;
 
 export interface Answer {
@@ -25,10 +27,15 @@ export function delayAfterAnswer(answer: Answer, attempt: number, repeatable: bo
   return delay <= LONGEST_DELAY_MS ? delay : undefined;
 }
 
-export function delayAfterError(error: unknown, attempt: number, repeatable: boolean): number | undefined {
+export function delayAfterError(
+  error: unknown,
+  attempt: number,
+  repeatable: boolean,
+  wasUp = true,
+): number | undefined {
   const code = codeOf(error) ?? '';
-  // Nobody listening is rarely a passing fault, and preflight should say so within a second.
-  if (code === 'ECONNREFUSED') return attempt < 3 ? backoff(attempt) : undefined;
+  // A server that was up is restarting. Otherwise the address is wrong, and preflight should say so within a second.
+  if (NOT_CONNECTED.test(code)) return attempt < (wasUp ? ATTEMPTS : 3) ? backoff(attempt) : undefined;
   const attempts = DROPPED.test(code) ? ATTEMPTS : TIMED_OUT.test(code) ? 2 : 0;
   return repeatable && attempt < attempts ? backoff(attempt) : undefined;
 }
@@ -46,6 +53,6 @@ function askedDelay({ header }: Answer): number | undefined {
   const after = header('retry-after');
   const reset = header('x-ratelimit-remaining') === '0' ? Number(header('x-ratelimit-reset')) * 1000 : Number.NaN;
   const until =
-    after === undefined ? reset : /^\d+$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after);
+    after === undefined ? reset : /^\d+(\.\d+)?$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after);
   return Number.isNaN(until) ? undefined : Math.max(0, until - Date.now());
 }

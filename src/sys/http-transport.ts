@@ -1,33 +1,38 @@
-import { rootCertificates } from 'node:tls';
+import type { SecureContext } from 'node:tls';
+import type { Dispatcher } from 'undici';
 // undici's main module also loads fetch, WebSocket and mocks, which would treble the time to the first request.
 import request from 'undici/lib/api/api-request.js';
-import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js';
+import Pool from 'undici/lib/dispatcher/pool.js';
 import type { Environment } from '../core/ci.ts';
-import { exists, readText } from './files.ts';
+import { lazy, memoize } from '../core/concurrency.ts';
+import { proxyFor } from './http-proxy.ts';
 
-const NEVER_PROXIED = ['localhost', '127.0.0.1', '[::1]'];
-const CA_VARIABLES = ['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'CI_SERVER_TLS_CA_FILE'];
+const CONNECTIONS_PER_ORIGIN = 32;
 
 /** Sends one request, through the proxy and with the certificate authorities that the environment names. */
-export async function createTransport(env: Environment) {
-  const tls = { ca: await certificateAuthorities(env) };
-  const noProxy = env.no_proxy ?? env.NO_PROXY ?? '';
-  const agent = new EnvHttpProxyAgent({
-    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
-    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
-    noProxy: noProxy === '*' ? noProxy : [noProxy, ...NEVER_PROXIED].join(','),
-    connect: tls,
-    requestTls: tls,
-    proxyTls: tls,
-    connections: 32,
+export function createTransport(env: Environment) {
+  const authorities = lazy(async () => (await import('./http-trust.ts')).trustedAuthorities(env));
+  const dispatcherFor = memoize(async (origin: string): Promise<Dispatcher> => {
+    const proxy = proxyFor(env, new URL(origin));
+    const usesTls = origin.startsWith('https:') || proxy?.startsWith('https:');
+    const tls = usesTls ? { secureContext: await authorities() } : {};
+    return proxy ? throughProxy(proxy, tls) : new Pool(origin, { connect: tls, connections: CONNECTIONS_PER_ORIGIN });
   });
-  return request.bind(agent);
+  return async (options: Dispatcher.RequestOptions & { readonly origin: string }) =>
+    request.call(await dispatcherFor(options.origin), options);
 }
 
-async function certificateAuthorities(env: Environment): Promise<string[] | undefined> {
-  const bundles: string[] = [];
-  for (const path of new Set(CA_VARIABLES.map((name) => env[name]))) {
-    if (path && (await exists(path))) bundles.push(await readText(path));
-  }
-  return bundles.length > 0 ? [...rootCertificates, ...bundles] : undefined;
+async function throughProxy(uri: string, tls: { readonly secureContext?: SecureContext }): Promise<Dispatcher> {
+  const { default: ProxyAgent } = await import('undici/lib/dispatcher/proxy-agent.js');
+  const { default: connect } = await import('undici/lib/api/api-connect.js');
+  return new ProxyAgent({
+    uri,
+    // Plain HTTP is not tunnelled: proxies commonly allow CONNECT to port 443 alone.
+    proxyTunnel: false,
+    requestTls: tls,
+    proxyTls: tls,
+    connections: CONNECTIONS_PER_ORIGIN,
+    // It is the main module that gives dispatchers this method.
+    clientFactory: (origin, options) => Object.assign(new Pool(origin, options), { connect }),
+  });
 }

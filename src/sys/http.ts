@@ -2,10 +2,12 @@ import type { Readable } from 'node:stream';
 import type { Environment } from '../core/ci.ts';
 import { lazy } from '../core/concurrency.ts';
 import { tryParseJson } from '../core/data.ts';
-import { codeOf, GoldsealError, messageOf, UnfinishedError } from '../core/errors.ts';
+import { codeOf, GoldsealError, messageOf, UnfinishedError, UsageError } from '../core/errors.ts';
+import type { Reporter } from '../core/events.ts';
 import { GOLDSEAL_VERSION } from '../core/package.ts';
 import { formatBytes, MIB } from '../core/text.ts';
 import type { WriteGuard } from './guard.ts';
+import { REDIRECTS, redirected, withoutQuery } from './http-redirect.ts';
 import { type Answer, delayAfterAnswer, delayAfterError, pause } from './http-retry.ts';
 
 export interface HttpRequest {
@@ -41,12 +43,11 @@ export interface Http {
   stream(request: HttpRequest): Promise<HttpResponse<Readable>>;
 }
 
-const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const MOST_REDIRECTS = 10;
-const PUBLIC_HEADERS = /^(accept|range|content-type|content-length)$/;
+const SILENT_WAIT_MS = 5000;
 
-export function createHttp(env: Environment, signal: AbortSignal, guard: WriteGuard): Http {
+export function createHttp(env: Environment, signal: AbortSignal, guard: WriteGuard, report?: Reporter): Http {
   const transport = lazy(async () => (await import('./http-transport.ts')).createTransport(env));
+  const hasAnswered = new Set<string>();
 
   async function exchange(request: HttpRequest, redirects = 0): Promise<HttpResponse<Readable>> {
     const { url, method = 'GET', body, timeoutMs = 60_000 } = request;
@@ -62,18 +63,22 @@ export function createHttp(env: Environment, signal: AbortSignal, guard: WriteGu
       bodyTimeout: timeoutMs,
       signal,
     });
+    hasAnswered.add(origin);
     const header = (name: string) => [answer.headers[name.toLowerCase()] ?? []].flat().join(', ') || undefined;
     const status = answer.statusCode;
-    const follows = REDIRECTS.has(status) && redirects < MOST_REDIRECTS && !request.finalStatuses?.includes(status);
+    const follows = REDIRECTS.has(status) && !request.finalStatuses?.includes(status);
     const location = follows ? header('location') : undefined;
     // Destroying a body that was not read to its end raises an error, which may find nobody listening.
     answer.body.on('error', () => {});
     if (!location) return { url, status, ok: status >= 200 && status < 300, header, body: answer.body };
     await answer.body.dump();
-    return exchange(redirected(request, status, new URL(location, url)), redirects + 1);
+    return exchange(redirected(request, status, location, redirects + 1), redirects + 1);
   }
 
   async function persist<Body>(request: HttpRequest, read: (body: Readable) => Promise<Body>) {
+    if (!/^https?:\/\//i.test(request.url) || !URL.canParse(request.url)) {
+      throw new UsageError('URL_INVALID', `"${withoutQuery(request.url)}" is not an http or https address`);
+    }
     const repeatable = request.repeatable ?? (request.method !== 'POST' && request.method !== 'PATCH');
     for (let attempt = 1; ; attempt++) {
       let delay: number | undefined;
@@ -83,10 +88,12 @@ export function createHttp(env: Environment, signal: AbortSignal, guard: WriteGu
         delay = isFinal ? undefined : delayAfterAnswer(response, attempt, repeatable);
         if (delay === undefined) return { ...response, body: await read(response.body) };
         response.body.destroy();
+        if (delay > SILENT_WAIT_MS)
+          report?.note(`${new URL(response.url).host} asks to wait ${Math.round(delay / 1000)} s`);
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof GoldsealError) throw error;
-        delay = delayAfterError(error, attempt, repeatable);
+        delay = delayAfterError(error, attempt, repeatable, hasAnswered.has(new URL(request.url).origin));
         if (delay === undefined) throw unreachable(request.url, error);
       }
       await pause(delay, signal);
@@ -128,43 +135,37 @@ export function unexpectedAnswer(code: Uppercase<string>, what: string, response
   });
 }
 
-/** The `rel="next"` address of a paged answer (RFC 8288). Another origin is not followed: it would get our token. */
-export function nextPage(response: HttpResponse): string | undefined {
+/** The `rel="next"` address of a paged answer (RFC 8288). It stays on `origin`: another would get our token. */
+export function nextPage(response: HttpResponse, origin = response.url): string | undefined {
   const link = /<([^>]+)>[^,]*;\s*rel="?next"?/.exec(response.header('link') ?? '')?.[1];
   if (!link) return undefined;
   const { pathname, search } = new URL(link, response.url);
-  return new URL(pathname + search, response.url).href;
-}
-
-function redirected(request: HttpRequest, status: number, target: URL): HttpRequest {
-  const source = new URL(request.url);
-  if (source.protocol === 'https:' && target.protocol !== 'https:') {
-    const message = `refusing a redirect from HTTPS to ${target.origin}`;
-    throw new UnfinishedError('REDIRECT_INSECURE', message, { where: withoutQuery(request.url) });
-  }
-  const headers = Object.entries(request.headers ?? {}).filter(
-    ([name]) => target.origin === source.origin || PUBLIC_HEADERS.test(name),
-  );
-  const next = { ...request, url: target.href, headers: Object.fromEntries(headers) };
-  if (status !== 303 || request.method === 'HEAD') return next;
-  return { ...next, method: 'GET', body: undefined, headers: { ...next.headers, 'content-length': undefined } };
+  return new URL(origin).origin + pathname + search;
 }
 
 export function isCertificateError(error: unknown): boolean {
-  return /CERT|UNABLE_TO_VERIFY/.test(codeOf(error) ?? '');
+  return /CERT|UNABLE_TO_VERIFY|UND_ERR_PRX_TLS/.test(codeOf(error) ?? '');
 }
 
 export function unreachable(url: string, error: unknown): UnfinishedError {
-  return new UnfinishedError('UNREACHABLE', `cannot be reached: ${messageOf(error)}`, {
+  const reason = isPlainHttp(error) ? 'its answer is not TLS' : messageOf(error);
+  return new UnfinishedError('UNREACHABLE', `cannot be reached: ${reason}`, {
     where: withoutQuery(url),
     cause: error,
-    hint: isCertificateError(error)
-      ? 'If the server has a private certificate authority, name its certificate in SSL_CERT_FILE.'
-      : 'Check the address, the network and the proxy variables, and run the same command again.',
+    hint: remedyFor(error),
   });
 }
 
-/** Signed URLs carry their credentials in the query. */
-function withoutQuery(url: string): string {
-  return url.replace(/\?.*/, '');
+function remedyFor(error: unknown): string {
+  if (isCertificateError(error)) {
+    return 'If the server has a private certificate authority, name its certificate in SSL_CERT_FILE.';
+  }
+  if (isPlainHttp(error)) {
+    return 'A registry that is meant to be plain HTTP goes under insecureRegistries in goldseal.yaml.';
+  }
+  return 'Check the address, the network and the proxy variables, and run the same command again.';
+}
+
+function isPlainHttp(error: unknown): boolean {
+  return /wrong version number|packet length too long/.test(messageOf(error));
 }

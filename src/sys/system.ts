@@ -31,14 +31,15 @@ export function createSystem(options: SystemOptions): System {
   const { env, signal, onEvent, redactor = createRedactor(env), guardWrite = allowAllWrites } = options;
   // Every request and child under way listens to it.
   setMaxListeners(0, signal);
+  const report = createReporter(onEvent);
   return {
     env,
     ci: detectCi(env),
     signal,
-    report: createReporter(onEvent),
+    report,
     redactor,
     guardWrite,
-    http: createHttp(env, signal, guardWrite),
+    http: createHttp(env, signal, guardWrite, report),
     run: createRun(env, signal),
   };
 }
