@@ -85,3 +85,18 @@ export function makeTar(files) {
   pack.finalize();
   return buffer(pack);
 }
+
+/** Stores the blobs of an artifact about `subject`, as a signature is one. Resolves to its manifest, for `attach`. */
+export async function makeReferrer(repository, subject, note) {
+  const artifactType = 'application/vnd.example.note';
+  const config = await repository.putBlob(Buffer.from('{}'), MEDIA_TYPES.empty);
+  const layers = [await repository.putBlob(Buffer.from(note), artifactType)];
+  const fields = { artifactType, config, layers, subject, annotations: { note } };
+  return createManifest({ schemaVersion: 2, mediaType: MEDIA_TYPES.manifest, ...fields });
+}
+
+/** The environment of someone who has logged in to `host`. */
+export function loginEnv(host, { username, password }) {
+  const auth = Buffer.from(`${username}:${password}`).toString('base64');
+  return { DOCKER_AUTH_CONFIG: JSON.stringify({ auths: { [host]: { auth } } }) };
+}

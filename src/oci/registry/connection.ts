@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { Digest } from '../../core/digest.ts';
+import { codeOf } from '../../core/errors.ts';
 import type { HttpRequest, HttpResponse } from '../../sys/http.ts';
 import type { System } from '../../sys/system.ts';
 import { type Challenge, parseChallenge } from './challenge.ts';
@@ -45,14 +46,21 @@ export function connect(system: System, host: string, insecure: readonly string[
     return { response, authorization, asked };
   }
 
-  /** The first request goes alone, and those behind it share the challenge that it meets, or its failure. */
+  /** The first request goes alone, and those behind it share the challenge that it meets, or the silence. */
   async function attemptInTurn<Body>(transmit: Transmit<Body>, request: RegistryRequest) {
-    if (firstContact) return firstContact.then(() => attempt(transmit, request));
+    if (firstContact) {
+      const failure = await firstContact;
+      if (codeOf(failure) === 'UNREACHABLE') throw failure;
+      return attempt(transmit, request);
+    }
     const first = attempt(transmit, request);
-    firstContact = first;
-    first.catch(() => {
-      firstContact = undefined;
-    });
+    firstContact = first.then(
+      () => undefined,
+      (error: unknown) => {
+        firstContact = undefined;
+        return error;
+      },
+    );
     return first;
   }
 

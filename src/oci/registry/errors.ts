@@ -2,6 +2,7 @@
 import { isRecord, tryParseJson } from '../../core/data.ts';
 import { UnfinishedError } from '../../core/errors.ts';
 import type { HttpResponse } from '../../sys/http.ts';
+import { delayAfterError } from '../../sys/http-retry.ts';
 
 export interface Attempted {
   /** Completes "could not …". */
@@ -45,6 +46,18 @@ export function registryError(response: HttpResponse, { action, where, source }:
   return status >= 500
     ? failure('REGISTRY_ERROR', 'the registry keeps failing', 'Run the same command again once it is back.')
     : failure('REGISTRY_ERROR', 'the registry refused');
+}
+
+/** A blob seems missing for a moment on replicated storage, and while another job writes the same one. */
+export function isUnsettled(response: HttpResponse): boolean {
+  return /BLOB_UNKNOWN|DIGEST_INVALID/.test(complaintIn(response) ?? '');
+}
+
+/** For a write that the HTTP layer must not repeat by itself: the time to wait before starting over, or it throws. */
+export function delayAfterLoss(error: unknown, attempt: number): number {
+  const delay = error instanceof Error ? delayAfterError(error.cause, attempt, true) : undefined;
+  if (delay === undefined) throw error;
+  return delay;
 }
 
 /** What the registry said. Proxies answer with web pages, of which the text is kept. */

@@ -7,7 +7,7 @@ import { backoff, pause } from '../../sys/http-retry.ts';
 import { assertDigest } from '../content.ts';
 import { blobsOf, descriptorOf, MANIFEST_LIMIT, parseManifest } from '../manifest.ts';
 import { type Descriptor, type Manifest, MEDIA_TYPES } from '../types.ts';
-import { complaintIn } from './errors.ts';
+import { isUnsettled } from './errors.ts';
 import type { Remote } from './remote.ts';
 
 const ACCEPTED: readonly string[] = [
@@ -60,9 +60,8 @@ export async function storeManifest(remote: Remote, manifest: Manifest, referenc
   for (let attempt = 1; ; attempt++) {
     const response = await sendManifest(remote, manifest, reference);
     if (response.ok) return response;
-    // A blob seems missing for a moment on replicated storage, and while another job writes the same one.
-    const isUnsettled = /BLOB_UNKNOWN|DIGEST_INVALID/.test(complaintIn(response) ?? '');
-    if (!isUnsettled || attempt === ATTEMPTS_WHILE_BLOBS_SETTLE) throw remote.failure(`write ${reference}`, response);
+    if (!isUnsettled(response) || attempt === ATTEMPTS_WHILE_BLOBS_SETTLE)
+      throw remote.failure(`write ${reference}`, response);
     await pause(backoff(attempt), remote.system.signal);
   }
 }

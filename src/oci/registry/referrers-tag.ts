@@ -1,10 +1,11 @@
 // https://github.com/opencontainers/distribution-spec/blob/main/spec.md#referrers-tag-schema
 import type { Digest } from '../../core/digest.ts';
-import { codeOf, UnfinishedError } from '../../core/errors.ts';
-import type { HttpResponse } from '../../sys/http.ts';
+import { UnfinishedError } from '../../core/errors.ts';
+import type { HttpRequest, HttpResponse } from '../../sys/http.ts';
 import { ATTEMPTS, backoff, delayAfterAnswer, pause } from '../../sys/http-retry.ts';
 import { childrenOf, createIndex, isIndex, uniqueByDigest } from '../manifest.ts';
 import type { Descriptor, Manifest } from '../types.ts';
+import { delayAfterLoss, isUnsettled } from './errors.ts';
 import { fetchManifest, manifestIn, requestManifest, sendManifest } from './manifests.ts';
 import type { Remote } from './remote.ts';
 
@@ -29,17 +30,10 @@ export async function addToReferrersTag(remote: Remote, subject: Digest, entries
     const started = performance.now();
     const { listed, condition } = await readForUpdate(remote, tag);
     wanted = uniqueByDigest([...listed, ...wanted]);
-    const isWhole = wanted.length === listed.length;
-    if (isWhole) return;
-    const response = await writeOnce(remote, createIndex(wanted), tag, condition);
-    const delay = !response
-      ? backoff(++failures)
-      : response.ok || response.status === 412
-        ? settleTime(performance.now() - started, round)
-        : delayAfterAnswer(response, ++failures, true);
-    if (response && delay === undefined) throw remote.failure(`write ${tag}`, response);
-    if (failures === ATTEMPTS) break;
-    await pause(delay ?? 0, remote.system.signal);
+    if (wanted.length === listed.length) return;
+    const retryAfter = await tryWrite(remote, createIndex(wanted), tag, condition, failures + 1);
+    if (retryAfter !== undefined) failures++;
+    await pause(retryAfter ?? settleTime(performance.now() - started, round), remote.system.signal);
   }
   throw new UnfinishedError('REFERRERS_NOT_KEPT', `the tag ${tag} does not keep what is written to it`, {
     where: remote.name,
@@ -65,14 +59,25 @@ async function readForUpdate(remote: Remote, tag: string) {
   return { listed: uniqueByDigest(index.json.manifests), condition: etag?.startsWith('"') ? { 'if-match': etag } : {} };
 }
 
-/** A failed write is not sent again as it is: after the wait, it would rest on an old reading. */
-function writeOnce(remote: Remote, index: Manifest, tag: string, headers: Record<string, string | undefined>) {
-  return sendManifest(remote, index, tag, { headers, repeatable: false, finalStatuses: [429] }).catch(
-    (error: unknown): HttpResponse | undefined => {
-      if (codeOf(error) === 'UNREACHABLE') return undefined;
-      throw error;
-    },
-  );
+/** Resolves to a time to wait if the write failed. It is not just sent again, since it would rest on an old reading. */
+async function tryWrite(
+  remote: Remote,
+  index: Manifest,
+  tag: string,
+  headers: HttpRequest['headers'],
+  attempt: number,
+) {
+  let response: HttpResponse;
+  try {
+    response = await sendManifest(remote, index, tag, { headers, repeatable: false, finalStatuses: [429] });
+  } catch (error) {
+    return delayAfterLoss(error, attempt);
+  }
+  if (response.ok || response.status === 412) return undefined;
+  const delay =
+    isUnsettled(response) && attempt < ATTEMPTS ? backoff(attempt) : delayAfterAnswer(response, attempt, true);
+  if (delay === undefined) throw remote.failure(`write ${tag}`, response);
+  return delay;
 }
 
 /** A rival takes about as long from reading to writing as we did. After a collision, chance parts the writers. */

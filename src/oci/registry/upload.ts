@@ -2,9 +2,9 @@
 import type { Digest } from '../../core/digest.ts';
 import { codeOf } from '../../core/errors.ts';
 import { type HttpRequest, type HttpResponse, unexpectedAnswer } from '../../sys/http.ts';
-import { ATTEMPTS, backoff, delayAfterAnswer, delayAfterError, pause } from '../../sys/http-retry.ts';
+import { ATTEMPTS, backoff, delayAfterAnswer, pause } from '../../sys/http-retry.ts';
 import type { Descriptor } from '../types.ts';
-import { complaintIn } from './errors.ts';
+import { complaintIn, delayAfterLoss } from './errors.ts';
 import { type Remote, remoteAt } from './remote.ts';
 
 export interface Upload {
@@ -102,9 +102,7 @@ async function sendContent(remote: Remote, session: string, { blob, content }: U
       timeoutMs: COMMIT_TIMEOUT_MS,
     });
   } catch (error) {
-    const delay = error instanceof Error ? delayAfterError(error.cause, attempt, true) : undefined;
-    if (delay === undefined) throw error;
-    return { delay };
+    return { delay: delayAfterLoss(error, attempt) };
   }
   if (response.ok) return 'uploaded';
   const delay = delayAfterRefusal(response, attempt);

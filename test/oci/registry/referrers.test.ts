@@ -1,0 +1,129 @@
+import { describe, expect, test } from 'vitest';
+import { createIndex, describeReferrer } from '../../../src/oci/manifest.ts';
+import { makeReferrer, pushTestImage, testRepository } from '../../support/images.ts';
+import { times } from '../../support/proxy.ts';
+import { proxiedRegistry } from '../../support/servers.ts';
+
+const isListing = ({ path }) => path.includes('/referrers/');
+const isTagWrite = ({ method, path }) => method === 'PUT' && path.includes('/manifests/sha256-');
+
+async function setUp(referrers) {
+  const registry = await proxiedRegistry({ referrers });
+  const { repository: direct, image, digest } = await pushTestImage(`${registry.direct}/app`);
+  const [a, b, c] = await Promise.all(['a', 'b', 'c'].map((note) => makeReferrer(direct, image.root, note)));
+  const client = () => testRepository(`${registry.host}/app`);
+  const notes = async (reader = client()) =>
+    (await reader.referrers(digest)).map((entry) => entry.annotations.note).sort();
+  return { ...registry, direct, digest, tag: digest.replace(':', '-'), a, b, c, client, notes };
+}
+
+describe('with the referrers API', () => {
+  test('attaching writes no tag, and later lists take one request', async () => {
+    const { client, direct, digest, a, b, notes, drain } = await setUp(true);
+    const repository = client();
+    await repository.attach(digest, [a, b]);
+    expect(await notes(repository)).toEqual(['a', 'b']);
+    expect(drain()).toEqual(['PUT manifests', 'PUT manifests', 'GET referrers', 'GET referrers']);
+    expect(await direct.tags()).toEqual([]);
+  });
+
+  test('attaching waits for a list that lags', async () => {
+    const { client, digest, a, hooks, requests } = await setUp(true);
+    hooks.before = times(2, isListing, { status: 200, body: createIndex([]).bytes });
+    await client().attach(digest, [a]);
+    expect(requests.filter(isListing)).toHaveLength(3);
+  });
+
+  test('pages are followed, and a failure is not an empty list', async () => {
+    const { client, digest, a, b, notes, hooks } = await setUp(true);
+    await client().attach(digest, [a]);
+    const firstPage = {
+      status: 200,
+      headers: { link: '<?p=2>; rel="next"' },
+      body: createIndex([describeReferrer(b)]).bytes,
+    };
+    hooks.before = times(1, isListing, firstPage);
+    expect(await notes()).toEqual(['a', 'b']);
+    hooks.before = (seen) => isListing(seen) && { status: 503, headers: { 'retry-after': '0' } };
+    await expect(notes()).rejects.toMatchObject({ code: 'REGISTRY_ERROR' });
+  });
+
+  test('what was attached before the registry had the API is still found', async () => {
+    const { direct, tag, a, hooks, notes } = await setUp(false);
+    await direct.putManifest(a);
+    await direct.putManifest(createIndex([describeReferrer(a)]), tag);
+    hooks.before = (seen) => isListing(seen) && { status: 200, body: createIndex([]).bytes };
+    expect(await notes()).toEqual(['a']);
+  });
+});
+
+describe('without it', () => {
+  test.each([
+    ['a web page with 404', { status: 404, body: '<html>' }],
+    ['a web page with 200', { status: 200, body: '<html>' }],
+    ['a redirect to a web page', { status: 303, headers: { location: '/packages' } }],
+  ])('a registry that acknowledges the subject but answers with %s gets the tag', async (_name, answer) => {
+    const { client, direct, digest, tag, a, hooks, notes, drain } = await setUp(true);
+    hooks.before = (seen) => isListing(seen) && answer;
+    const repository = client();
+    await repository.attach(digest, [a]);
+    expect((await direct.manifest(tag)).json.manifests).toMatchObject([
+      { artifactType: 'application/vnd.example.note' },
+    ]);
+    drain();
+    expect(await notes(repository)).toEqual(['a']);
+    expect(drain()).toEqual(['GET manifests']);
+  });
+
+  test('what is listed already is not written again', async () => {
+    const { client, digest, a, b, requests } = await setUp(false);
+    await client().attach(digest, [a, b]);
+    await client().attach(digest, [b]);
+    expect(requests.filter(isTagWrite)).toHaveLength(1);
+  });
+
+  test('writers in one process take turns', async () => {
+    const { client, digest, a, b, c, notes, requests } = await setUp(false);
+    const repository = client();
+    await Promise.all([a, b, c].map((referrer) => repository.attach(digest, [referrer])));
+    expect(await notes()).toEqual(['a', 'b', 'c']);
+    expect(requests.filter(isTagWrite)).toHaveLength(3);
+  });
+
+  test("what a rival's write undid is restored, other people's entries too", async () => {
+    const { client, direct, digest, tag, a, b, c, hooks, notes } = await setUp(false);
+    await client().attach(digest, [a]);
+    await direct.putManifest(c);
+    hooks.after = async (seen) => {
+      if (!isTagWrite(seen)) return;
+      hooks.after = undefined;
+      await direct.putManifest(createIndex([describeReferrer(c)]), tag);
+    };
+    await client().attach(digest, [b]);
+    expect(await notes()).toEqual(['a', 'b', 'c']);
+  });
+
+  test.each([
+    ['412', { status: 412 }],
+    ['429', { status: 429 }],
+    ['503', { status: 503 }],
+    ['a hang-up', { drop: true }],
+  ])('after %s the tag is read again before it is written', async (_name, fault) => {
+    const { client, direct, digest, a, b, hooks, notes } = await setUp(false);
+    hooks.before = async (seen) => {
+      if (!isTagWrite(seen)) return undefined;
+      hooks.before = undefined;
+      await direct.attach(digest, [b]);
+      return fault;
+    };
+    await client().attach(digest, [a]);
+    expect(await notes()).toEqual(['a', 'b']);
+  });
+
+  test('an image under that tag is left alone', async () => {
+    const { client, direct, digest, tag, a } = await setUp(false);
+    await direct.putManifest(await direct.manifest(digest), tag);
+    await expect(client().attach(digest, [a])).rejects.toMatchObject({ code: 'REFERRERS_TAG_TAKEN' });
+    expect(await direct.resolve(tag)).toMatchObject({ digest });
+  });
+});
