@@ -1,0 +1,100 @@
+import * as z from 'zod';
+import { type Digest, digestFromHex, hexOf } from '../../core/digest.ts';
+import { GOLDSEAL_VERSION } from '../../core/package.ts';
+import { createRedactor, type Redactor } from '../../sys/redact.ts';
+import { type Attestation, type Attestations, PREDICATE_TYPES } from './statement.ts';
+
+export interface Provenance {
+  /** The git repository's URL. */
+  readonly source: string;
+  readonly commit: string;
+  readonly unit: string;
+  readonly version: string;
+  /** The program that built, such as `buildx 0.34.1`. */
+  readonly builder: string;
+  readonly runUrl?: string | undefined;
+  readonly args: Readonly<Record<string, string>>;
+  readonly target?: string | undefined;
+  readonly platforms: readonly string[];
+  readonly baseImages: readonly { readonly name: string; readonly digest: Digest }[];
+  /** The build cache that this build exported, by platform. */
+  readonly caches: Readonly<Record<string, Digest>>;
+}
+
+// https://slsa.dev/spec/v1.0/provenance
+const BUILD_TYPE = 'urn:goldseal:build:v1';
+const BUILDER_ID = 'urn:goldseal:release';
+const CACHE_PREFIX = 'cache:';
+
+const resource = z.object({ name: z.string(), digest: z.object({ sha256: z.string().regex(/^[0-9a-f]{64}$/) }) });
+const predicateSchema = z.object({
+  buildDefinition: z.object({
+    buildType: z.literal(BUILD_TYPE),
+    externalParameters: z.object({
+      source: z.string(),
+      commit: z.string(),
+      unit: z.string(),
+      version: z.string(),
+      args: z.record(z.string(), z.string()),
+      target: z.string().optional(),
+      platforms: z.array(z.string()),
+    }),
+    internalParameters: z.object({ builder: z.string() }),
+    resolvedDependencies: z.array(z.unknown()),
+  }),
+  runDetails: z.object({
+    metadata: z.object({ invocationId: z.string().optional() }),
+    byproducts: z.array(resource),
+  }),
+});
+
+export function provenanceAttestation(provenance: Provenance, redactor: Redactor): Attestation {
+  const { commit, unit, version, builder, runUrl, target, platforms, baseImages, caches } = provenance;
+  const source = provenance.source.replace(/^(https?:\/\/)[^/]*@/i, '$1');
+  const args = withoutSecrets(provenance.args, redactor);
+  const predicate = {
+    buildDefinition: {
+      buildType: BUILD_TYPE,
+      externalParameters: { source, commit, unit, version, args, target, platforms },
+      internalParameters: { builder },
+      resolvedDependencies: [
+        { uri: `git+${source}`, digest: { gitCommit: commit } },
+        ...baseImages.map(({ name, digest }) => toResource(name, digest)),
+      ],
+    },
+    runDetails: {
+      builder: { id: BUILDER_ID, version: { goldseal: GOLDSEAL_VERSION } },
+      metadata: { invocationId: runUrl },
+      byproducts: Object.entries(caches).map(([platform, digest]) => toResource(CACHE_PREFIX + platform, digest)),
+    },
+  };
+  return { predicateType: PREDICATE_TYPES.provenance[0], predicate };
+}
+
+/** Those that goldseal wrote. */
+export function provenancesOf({ provenance }: Attestations): Provenance[] {
+  return provenance.flatMap(({ predicate }) => {
+    const { data } = predicateSchema.safeParse(predicate, { jitless: true });
+    if (!data) return [];
+    const { externalParameters, internalParameters, resolvedDependencies } = data.buildDefinition;
+    const baseImages = resolvedDependencies.flatMap((entry) => resource.safeParse(entry).data ?? []).map(fromResource);
+    const exported = data.runDetails.byproducts.map(fromResource).filter(({ name }) => name.startsWith(CACHE_PREFIX));
+    const caches = Object.fromEntries(exported.map(({ name, digest }) => [name.slice(CACHE_PREFIX.length), digest]));
+    const runUrl = data.runDetails.metadata.invocationId;
+    return [{ ...externalParameters, ...internalParameters, runUrl, baseImages, caches }];
+  });
+}
+
+/** Masks the secrets that we know, and the values of arguments that are named like one. */
+function withoutSecrets(args: Provenance['args'], known: Redactor): Provenance['args'] {
+  const guessed = createRedactor(args);
+  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, known.redact(guessed.redact(value))]));
+}
+
+function toResource(name: string, digest: Digest): z.input<typeof resource> {
+  return { name, digest: { sha256: hexOf(digest) } };
+}
+
+function fromResource({ name, digest }: z.output<typeof resource>) {
+  return { name, digest: digestFromHex(digest.sha256) };
+}

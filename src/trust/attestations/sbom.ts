@@ -1,0 +1,54 @@
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { ConfigFile } from '../../config/load.ts';
+import { mapConcurrent } from '../../core/concurrency.ts';
+import { isRecord, tryParseJson } from '../../core/data.ts';
+import { UnfinishedError, UsageError } from '../../core/errors.ts';
+import { type PlatformImage, platformImages } from '../../oci/image.ts';
+import { openLayout } from '../../oci/layout.ts';
+import { createIndex } from '../../oci/manifest.ts';
+import { withTempFolder } from '../../sys/files.ts';
+import { findProgram } from '../../sys/process.ts';
+import type { System } from '../../sys/system.ts';
+import { type Attestation, PREDICATE_TYPES } from './statement.ts';
+
+/** Makes an SPDX document for each platform of the OCI layout in a folder; none where SBOMs are off. */
+export type SbomMaker = (system: System, layout: string, repository: string) => Promise<Attestation[]>;
+
+const SYFT_SETTINGS = { SYFT_CHECK_FOR_APP_UPDATE: 'false', SYFT_FILE_METADATA_SELECTION: 'none' };
+
+/** Preflight: fails at once where an SBOM is demanded and syft is missing. */
+export async function openSbomMaker(system: System, file: ConfigFile): Promise<SbomMaker> {
+  const { sbom } = file.config.signing;
+  const syft = sbom === false ? undefined : await findProgram(system.env, 'syft');
+  if (syft) return (system, layout, repository) => describeLayout(system, syft, layout, repository);
+  if (sbom !== true) return async () => [];
+  throw new UsageError('SYFT_MISSING', 'an SBOM is demanded, but syft is not on PATH', {
+    where: file.locate(['signing', 'sbom']),
+    hint: 'Install syft, or set signing.sbom to auto.',
+  });
+}
+
+async function describeLayout(system: System, syft: string, layout: string, repository: string): Promise<Attestation[]> {
+  return mapConcurrent(await platformImages(await openLayout(layout)), 2, (image) =>
+    withTempFolder('sbom', async (folder) => {
+      const source = `oci-dir:${await viewOf(layout, image, join(folder, 'image'))}`;
+      const naming = ['--source-name', repository, '--source-version', image.descriptor.digest];
+      // syft unpacks layers into TMPDIR, and leaves them there when it is stopped.
+      const env = { ...SYFT_SETTINGS, TMPDIR: folder };
+      const { stdout } = await system.run(syft, ['scan', source, ...naming, '--output', 'spdx-json'], { env });
+      const predicate = tryParseJson(stdout);
+      if (isRecord(predicate) && predicate.spdxVersion) return { predicateType: PREDICATE_TYPES.sbom[0], predicate };
+      throw new UnfinishedError('SBOM_INVALID', 'syft printed no SPDX document', { where: repository });
+    }),
+  );
+}
+
+/** A layout of one platform that shares the blobs of the whole, since syft reads no nested index. */
+async function viewOf(layout: string, { descriptor }: PlatformImage, folder: string): Promise<string> {
+  await mkdir(folder);
+  await symlink(resolve(layout, 'blobs'), join(folder, 'blobs'), 'junction');
+  await writeFile(join(folder, 'oci-layout'), '{"imageLayoutVersion":"1.0.0"}');
+  await writeFile(join(folder, 'index.json'), createIndex([descriptor]).bytes);
+  return folder;
+}

@@ -1,0 +1,51 @@
+import { createPublicKey, type KeyObject, sign } from 'node:crypto';
+import type { Signer as BytesSigner } from '@sigstore/sign';
+import type { System } from '../../sys/system.ts';
+import { fingerprintOf } from '../keys.ts';
+import { jobOf, type Signatory } from '../signatory.ts';
+import { type CertifiedKey, requestCertificate } from './fulcio.ts';
+import { type IdToken, obtainToken } from './token.ts';
+
+/** What makes signatures, as @sigstore/sign wants it. */
+export interface Credential extends BytesSigner {
+  readonly signatory: Signatory;
+}
+
+const MINUTE_MS = 60_000;
+/** The log must see a signature while its certificate is good. */
+const RENEWAL_MARGIN_MS = 2 * MINUTE_MS;
+const LONG_BUILD_MS = 30 * MINUTE_MS;
+
+export function keyCredential(privateKey: KeyObject): Credential {
+  const publicKey = createPublicKey(privateKey);
+  const key = { $case: 'publicKey', publicKey: publicKey.export({ type: 'spki', format: 'pem' }).toString() } as const;
+  return {
+    signatory: { kind: 'key', fingerprint: fingerprintOf(publicKey) },
+    sign: async (data) => ({ signature: sign('sha256', data, privateKey), key }),
+  };
+}
+
+/** Getting the certificate at once is the preflight. It then serves every signature, until it nears its end. */
+export async function keylessCredential(system: System, fulcio: string, token: IdToken): Promise<Credential> {
+  const first = await requestCertificate(system, fulcio, token);
+  const deadline = Math.max(token.expires.getTime(), usableUntil(first));
+  if (!token.isRenewable && deadline - Date.now() < LONG_BUILD_MS) {
+    const minutes = Math.floor((deadline - Date.now()) / MINUTE_MS);
+    const text = `expires at ${token.expires.toISOString()}; a build of over ${minutes} minutes cannot be signed. Raise the job's timeout`;
+    system.report.warn(text, 'SIGSTORE_ID_TOKEN');
+  }
+  const renew = async () => requestCertificate(system, fulcio, await obtainToken(system));
+  let current = Promise.resolve(first);
+  return {
+    signatory: jobOf(first.certificate),
+    async sign(data) {
+      current = current.then((held) => (Date.now() < usableUntil(held) ? held : renew()), renew);
+      const { privateKey, pem } = await current;
+      return { signature: sign('sha256', data, privateKey), key: { $case: 'x509Certificate', certificate: pem } };
+    },
+  };
+}
+
+function usableUntil({ certificate }: CertifiedKey): number {
+  return certificate.notAfter.getTime() - RENEWAL_MARGIN_MS;
+}

@@ -1,0 +1,77 @@
+import { type Service, type ServiceConfiguration, ServiceSelector, SigningConfig } from '@sigstore/protobuf-specs';
+import { isRecord } from '../../core/data.ts';
+import { UsageError } from '../../core/errors.ts';
+import { isLoopback } from '../../core/reference.ts';
+import type { System } from '../../sys/system.ts';
+import { describeSource, readDocument, type Source } from '../source.ts';
+
+/** The parts of a Sigstore that one signature goes through. */
+export interface Services {
+  readonly fulcio: Service | undefined;
+  readonly logs: readonly Service[];
+  readonly timestampers: readonly Service[];
+}
+
+export const NO_SERVICES: Services = { fulcio: undefined, logs: [], timestampers: [] };
+
+const MEDIA_TYPE = 'application/vnd.dev.sigstore.signingconfig.v0.2+json';
+
+/**
+ * https://github.com/sigstore/protobuf-specs/blob/main/protos/sigstore_trustroot.proto
+ * Only Rekor v1 gives the promise that the legacy format stores, and only for it can the library log a plain key.
+ */
+export async function loadServices(system: System, source: Source, onlyRekorV1: boolean): Promise<Services> {
+  const config = parse(await readDocument(system, source, 'signing_config.v0.2.json'), source);
+  return {
+    fulcio: select(config.caUrls, [1], undefined, source)[0],
+    logs: select(config.rekorTlogUrls, onlyRekorV1 ? [1] : [2, 1], config.rekorTlogConfig, source),
+    timestampers: select(config.tsaUrls, [1], config.tsaConfig, source),
+  };
+}
+
+export function signingConfigInvalid(source: Source, message: string): UsageError {
+  return new UsageError('SIGNING_CONFIG_INVALID', message, {
+    where: describeSource(source),
+    hint: 'Make a signing config with "cosign signing-config create".',
+  });
+}
+
+function parse(data: unknown, source: Source): SigningConfig {
+  try {
+    if (isRecord(data) && data.mediaType === MEDIA_TYPE) return SigningConfig.fromJSON(data);
+  } catch {
+    // Reported below, as a wrong media type is.
+  }
+  throw signingConfigInvalid(source, `this is not a signing config of type ${MEDIA_TYPE}`);
+}
+
+/** The newest services of the best API version that are in force, one for each operator, and as many as are asked. */
+function select(all: Service[], versions: number[], rule: ServiceConfiguration | undefined, source: Source): Service[] {
+  const inForce = all.filter(isInForce);
+  const version = versions.find((wanted) => inForce.some(({ majorApiVersion }) => majorApiVersion === wanted));
+  const usable = inForce
+    .filter(({ majorApiVersion }) => majorApiVersion === version)
+    .sort((a, b) => Number(b.validFor?.start ?? 0) - Number(a.validFor?.start ?? 0))
+    .filter((service, index, sorted) => sorted.findIndex(({ operator }) => operator === service.operator) === index);
+  const count = rule?.selector === ServiceSelector.EXACT ? rule.count : Math.min(all.length, 1);
+  if (usable.length < count) {
+    const listed = all.map(({ url }) => url).join(', ') || 'nothing';
+    throw signingConfigInvalid(source, `too few of ${listed} are in force with API version ${versions.join(' or ')}`);
+  }
+  const chosen = rule?.selector === ServiceSelector.ALL ? usable : usable.slice(0, count);
+  const unsafe = chosen.find(({ url }) => !isSafeUrl(url));
+  if (unsafe) throw signingConfigInvalid(source, `"${unsafe.url}" is not an HTTPS address`);
+  return chosen.map((service) => ({ ...service, url: service.url.replace(/\/+$/, '') }));
+}
+
+function isInForce({ validFor }: Service): boolean {
+  const now = new Date();
+  return (validFor?.start ?? now) <= now && now <= (validFor?.end ?? now);
+}
+
+/** The job's token goes to one of these. */
+function isSafeUrl(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const { protocol, host } = new URL(text);
+  return protocol === 'https:' || (protocol === 'http:' && isLoopback(host));
+}

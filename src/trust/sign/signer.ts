@@ -1,0 +1,85 @@
+import { type Bundle, bundleToJSON, type SerializedBundle, toMessageSignatureBundle } from '@sigstore/bundle';
+import { crypto, pem } from '@sigstore/core';
+import type { Artifact, Signature } from '@sigstore/sign';
+import { BaseBundleBuilder } from '@sigstore/sign/dist/bundler/base.js';
+import { DSSEBundleBuilder } from '@sigstore/sign/dist/bundler/dsse.js';
+import type { ConfigFile } from '../../config/load.ts';
+import { allFinished, mapConcurrent } from '../../core/concurrency.ts';
+import type { Digest } from '../../core/digest.ts';
+import type { Repository } from '../../oci/registry/repository.ts';
+import type { Descriptor } from '../../oci/types.ts';
+import type { System } from '../../sys/system.ts';
+import { type Attestation, formatStatement, IN_TOTO, PREDICATE_TYPES } from '../attestations/statement.ts';
+import type { Signatory } from '../signatory.ts';
+import { attachBundles } from '../store/bundles.ts';
+import { type Format, formatsOf, signableManifests } from '../store/formats.ts';
+import { appendLegacyAttestations, appendLegacySignature, legacyPayload } from '../store/legacy.ts';
+import { prepareSigning, type SigningFlags } from './preflight.ts';
+import { witnessesOf } from './witnesses.ts';
+
+export interface Signer {
+  readonly signatory: Signatory;
+  /** Signs the image and, if it is an index, each platform; the attestations are about the image as a whole. */
+  signImage(repository: Repository, digest: Digest, attestations: readonly Attestation[]): Promise<void>;
+  attest(repository: Repository, digest: Digest, attestation: Attestation): Promise<void>;
+  /** The bundle, as JSON data. */
+  signBlob(bytes: Buffer): Promise<SerializedBundle>;
+}
+
+const SIGNATURE: Attestation = { predicateType: PREDICATE_TYPES.signature[0], predicate: {} };
+const PARALLEL_SUBJECTS = 8;
+
+/** Whatever would keep us from signing makes this fail, so call it before the build. */
+export async function openSigner(system: System, file: ConfigFile, flags: SigningFlags = {}): Promise<Signer> {
+  const { credential, services } = await prepareSigning(system, file, flags);
+  const parts = { signer: credential, witnesses: witnessesOf(system, services) };
+  const [statements, messages] = [new DSSEBundleBuilder(parts), new MessageBundleBuilder(parts)];
+  const writes = (format: Format) => formatsOf(file.config.signing).includes(format);
+
+  function signStatements({ name }: Repository, digest: Digest, attestations: readonly Attestation[]) {
+    return allFinished(
+      attestations.map(async (attestation) => ({
+        predicateType: attestation.predicateType,
+        bundle: await statements.create({ type: IN_TOTO, data: formatStatement(name, digest, attestation) }),
+      })),
+    );
+  }
+
+  async function signLegacy(repository: Repository, digest: Digest): Promise<void> {
+    const payload = legacyPayload(repository.name, digest);
+    await appendLegacySignature(repository, digest, payload, await messages.create({ data: payload }));
+  }
+
+  /** All that is said of one manifest goes out in one write for each tag. */
+  async function publish(repository: Repository, subject: Descriptor, attestations: readonly Attestation[], sign: boolean) {
+    const { digest } = subject;
+    const attested = signStatements(repository, digest, attestations);
+    const signed = signStatements(repository, digest, sign && writes('bundle') ? [SIGNATURE] : []);
+    await allFinished([
+      writes('bundle') && allFinished([signed, attested]).then((all) => attachBundles(repository, subject, all.flat())),
+      writes('legacy') && attested.then((all) => appendLegacyAttestations(repository, digest, all)),
+      writes('legacy') && sign && signLegacy(repository, digest),
+    ]);
+  }
+
+  return {
+    signatory: credential.signatory,
+    async signImage(repository, digest, attestations) {
+      await mapConcurrent(await signableManifests(repository, digest), PARALLEL_SUBJECTS, (subject) =>
+        publish(repository, subject, subject.digest === digest ? attestations : [], true),
+      );
+    },
+    async attest(repository, digest, attestation) {
+      await publish(repository, (await repository.image(digest)).root, [attestation], false);
+    },
+    signBlob: async (data) => bundleToJSON(await messages.create({ data })),
+  };
+}
+
+/** The library's own builder of these still writes version 0.2 of the bundle. */
+class MessageBundleBuilder extends BaseBundleBuilder<Bundle> {
+  protected async package({ data }: Artifact, { signature, key }: Signature): Promise<Bundle> {
+    const certificate = key.$case === 'x509Certificate' ? pem.toDER(key.certificate) : undefined;
+    return toMessageSignatureBundle({ digest: crypto.digest('sha256', data), signature, certificate });
+  }
+}
