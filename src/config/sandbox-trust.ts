@@ -1,4 +1,6 @@
 import type { Environment } from '../core/ci.ts';
+import { isLoopback } from '../core/reference.ts';
+import { sandboxOf } from '../core/sandbox.ts';
 import type { Config } from './schema/config.ts';
 import { PUBLIC_SIGSTORE, type TrustRule, trustRuleSchema } from './schema/trust.ts';
 import { canonicalPattern, findRule } from './trust-rules.ts';
@@ -12,17 +14,18 @@ export function sandboxTrust(
   env: Environment,
   originalRegistry: string | undefined,
 ): Pick<Config, 'signing' | 'trust'> {
-  const { GOLDSEAL_REGISTRY: registry = '', GOLDSEAL_TRUSTED_ROOT: trustedRoot } = env;
+  const registry = sandboxOf(env)?.registry ?? '';
+  const trustedRoot = env.GOLDSEAL_TRUSTED_ROOT;
   const signing = { ...config.signing, key: undefined, config: env.GOLDSEAL_SIGNING_CONFIG, trustedRoot };
-  const host = `${registry.split('/')[0]}/`;
-  const namesSandbox = ({ images }: TrustRule) => images.some((pattern) => pattern.startsWith(host));
-  const reviewed = config.trust.map((rule) => ({
-    ...rule,
-    trustedRoot:
-      rule.trustedRoot ?? (namesSandbox(rule) ? trustedRoot : (config.signing.trustedRoot ?? PUBLIC_SIGSTORE)),
-  }));
-  // A rule that names this sandbox was written inside it, to try that very rule.
-  if (config.trust.some(namesSandbox)) return { signing, trust: reviewed };
+  const [host = ''] = registry.split('/');
+  // Such a rule was written inside the sandbox, to try that very rule.
+  const namesSandbox = ({ images }: TrustRule) => isLoopback(host) && images.some((it) => it.startsWith(`${host}/`));
+  const rootOf = (rule: TrustRule) =>
+    (namesSandbox(rule) ? trustedRoot : config.signing.trustedRoot) ?? PUBLIC_SIGSTORE;
+  const reviewed = config.trust.map((rule) => ({ ...rule, trustedRoot: rule.trustedRoot ?? rootOf(rule) }));
+  // A registry on another machine could be the real one.
+  const rulesStand = config.trust.some((rule) => namesSandbox(rule) || !isLoopback(host));
+  if (rulesStand) return { signing, trust: reviewed };
   const signer = { issuer: env.GOLDSEAL_ISSUER, identity: env.GOLDSEAL_IDENTITY, trustedRoot };
   const own = trustRuleSchema.parse({ images: `${registry}/**`, ...signer });
   const rehearsed = originalRegistry ? rehearsedRules(config.trust, originalRegistry, registry, own) : [];

@@ -37,7 +37,8 @@ export function fingerprintOf(publicKey: KeyObject): Digest {
 
 export async function readPublicKey(system: System, name: KeyName): Promise<KeyObject> {
   const text = await readKeyText(system, name);
-  if (text.includes('PRIVATE KEY-----')) throw invalid(name, 'this is a private key', 'Name its public half, cosign.pub.');
+  if (text.includes('PRIVATE KEY-----'))
+    throw invalid(name, 'this is a private key', 'Name its public half, cosign.pub.');
   try {
     return createPublicKey(text);
   } catch {
@@ -77,7 +78,8 @@ async function readKeyText({ env }: System, name: KeyName): Promise<string> {
     if (env[variable]) return tidy(env[variable]);
     throw invalid(name, `${variable} is not set`, 'A protected variable reaches only the jobs of protected branches.');
   }
-  if (/^\w+:\/\//.test(value)) throw invalid(name, 'keys in a KMS or at a URL are not supported', 'Name a file or env:NAME.');
+  if (/^\w+:\/\//.test(value))
+    throw invalid(name, 'keys in a KMS or at a URL are not supported', 'Name a file or env:NAME.');
   return tidy(await readText(resolve(folder, value), { shownAs: `${value} (${origin})` }));
 }
 
@@ -87,5 +89,8 @@ function tidy(pem: string): string {
 }
 
 function invalid({ value, origin }: KeyName, message: string, hint: string): UsageError {
-  return new UsageError('KEY_INVALID', message, { where: value.includes('-----') ? origin : `${value} (${origin})`, hint });
+  return new UsageError('KEY_INVALID', message, {
+    where: value.includes('-----') ? origin : `${value} (${origin})`,
+    hint,
+  });
 }

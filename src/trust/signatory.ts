@@ -32,5 +32,7 @@ export function jobOf(certificate: X509Certificate): CertifiedJob {
 }
 
 export function describeSignatory(signatory: Signatory): string {
-  return signatory.kind === 'key' ? `key ${signatory.fingerprint}` : `${signatory.identity} (issuer ${signatory.issuer})`;
+  return signatory.kind === 'key'
+    ? `key ${signatory.fingerprint}`
+    : `${signatory.identity} (issuer ${signatory.issuer})`;
 }

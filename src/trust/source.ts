@@ -15,10 +15,12 @@ export type Source =
   | { readonly kind: 'public'; readonly origin: string }
   | { readonly kind: 'file'; readonly origin: string; readonly path: string };
 
-export type Variable = 'GOLDSEAL_TRUSTED_ROOT' | 'GOLDSEAL_SIGNING_CONFIG';
+type Variable = 'GOLDSEAL_TRUSTED_ROOT' | 'GOLDSEAL_SIGNING_CONFIG';
 
 export function namedSource(value: string, origin: string, folder = '.'): Source {
-  return value === PUBLIC_SIGSTORE ? { kind: 'public', origin } : { kind: 'file', origin, path: resolve(folder, value) };
+  return value === PUBLIC_SIGSTORE
+    ? { kind: 'public', origin }
+    : { kind: 'file', origin, path: resolve(folder, value) };
 }
 
 /** The variable fills in what the config leaves out. It never overrules it, nor is it silently passed over. */
@@ -37,6 +39,12 @@ export async function chooseSource(
     where: file.locate(setting.at),
     hint: `Unset ${variable}, or change the config.`,
   });
+}
+
+export async function signingConfigSource(system: System, file: ConfigFile, flag?: string): Promise<Source> {
+  if (flag !== undefined) return namedSource(flag, '--signing-config');
+  const setting = { value: file.config.signing.config, at: ['signing', 'config'] };
+  return chooseSource(system, file, 'GOLDSEAL_SIGNING_CONFIG', setting);
 }
 
 export function describeSource(source: Source): string {

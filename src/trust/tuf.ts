@@ -79,5 +79,7 @@ function fetcherFor({ http }: System): Fetcher {
 /** A cache that is missing, unreadable or read-only costs only time. */
 async function copyFiles(from: string, to: string): Promise<void> {
   const names = await readdir(from).catch(() => []);
-  await Promise.allSettled(names.map(async (name) => writeAtomically(join(to, name), await readFile(join(from, name)))));
+  await Promise.allSettled(
+    names.map(async (name) => writeAtomically(join(to, name), await readFile(join(from, name)))),
+  );
 }

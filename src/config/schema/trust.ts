@@ -102,7 +102,7 @@ function contradictionIn(rule: z.output<typeof ruleKeys>): string | undefined {
   return undefined;
 }
 
-function isRegExp(source: string): boolean {
+export function isRegExp(source: string): boolean {
   try {
     return Boolean(new RegExp(source));
   } catch {

@@ -29,7 +29,12 @@ export async function openSbomMaker(system: System, file: ConfigFile): Promise<S
   });
 }
 
-async function describeLayout(system: System, syft: string, layout: string, repository: string): Promise<Attestation[]> {
+async function describeLayout(
+  system: System,
+  syft: string,
+  layout: string,
+  repository: string,
+): Promise<Attestation[]> {
   return mapConcurrent(await platformImages(await openLayout(layout)), 2, (image) =>
     withTempFolder('sbom', async (folder) => {
       const source = `oci-dir:${await viewOf(layout, image, join(folder, 'image'))}`;

@@ -26,6 +26,8 @@ export const PREDICATE_TYPES = {
   sbom: ['https://spdx.dev/Document', 'https://spdx.dev/Document/v2.3', 'https://cyclonedx.org/bom'],
 } as const satisfies Record<StatementKind, readonly string[]>;
 
+export const SIGNATURE: Attestation = { predicateType: PREDICATE_TYPES.signature[0], predicate: {} };
+
 export function kindOf(predicateType: string): StatementKind | undefined {
   const kinds = Object.keys(PREDICATE_TYPES) as StatementKind[];
   return kinds.find((kind) => PREDICATE_TYPES[kind].some((type) => type === predicateType));

@@ -45,17 +45,22 @@ export async function requestCertificate(system: System, fulcio: string, token: 
 }
 
 async function explainRefusal(system: System, fulcio: string, { issuer }: IdToken, response: HttpResponse) {
-  const configuration = response.status < 500 ? await system.http.send({ url: `${fulcio}/api/v2/configuration` }) : undefined;
+  const configuration =
+    response.status < 500 ? await system.http.send({ url: `${fulcio}/api/v2/configuration` }) : undefined;
   const { data } = configurationAnswer.safeParse(tryParseJson(configuration?.body.toString() ?? ''));
   const isKnown = data?.issuers.some(({ issuerUrl, wildcardIssuerUrl = '' }) => {
     const wildcard = new RegExp(`^${escapeRegExp(wildcardIssuerUrl).replaceAll('\\*', '[\\w-]+')}$`);
     return issuerUrl === issuer || wildcard.test(issuer);
   });
   if (isKnown !== false) return unexpectedAnswer('CERTIFICATE_REFUSED', 'Fulcio gave no certificate', response);
-  return new UsageError('ISSUER_UNKNOWN', `this Fulcio does not know the issuer ${issuer}, so the job cannot sign keyless`, {
-    where: fulcio,
-    hint:
-      'The public Fulcio knows few self-managed GitLab instances. Sign with a key ("cosign generate-key-pair", then ' +
-      'signing.key), or name a Sigstore of your own in signing.config and signing.trustedRoot.',
-  });
+  return new UsageError(
+    'ISSUER_UNKNOWN',
+    `this Fulcio does not know the issuer ${issuer}, so the job cannot sign keyless`,
+    {
+      where: fulcio,
+      hint:
+        'The public Fulcio knows few self-managed GitLab instances. Sign with a key ("cosign generate-key-pair", then ' +
+        'signing.key), or name a Sigstore of your own in signing.config and signing.trustedRoot.',
+    },
+  );
 }

@@ -1,7 +1,7 @@
 import type { ConfigFile } from '../../config/load.ts';
 import type { System } from '../../sys/system.ts';
 import { configuredKey, type KeyName, readPrivateKey } from '../keys.ts';
-import { chooseSource, namedSource, type Source } from '../source.ts';
+import { type Source, signingConfigSource } from '../source.ts';
 import { type Credential, keyCredential, keylessCredential } from './credential.ts';
 import { loadServices, NO_SERVICES, type Services, signingConfigInvalid } from './services.ts';
 import { obtainToken } from './token.ts';
@@ -18,15 +18,9 @@ export interface Signing {
 
 export async function prepareSigning(system: System, file: ConfigFile, flags: SigningFlags): Promise<Signing> {
   file.assertVariablesSet(['signing']);
-  const source = await signingConfigSource(system, file, flags);
+  const source = await signingConfigSource(system, file, flags.signingConfig);
   const key = flags.key === undefined ? configuredKey(file) : { value: flags.key, folder: '.', origin: '--key' };
   return key ? withKey(system, key, source) : keyless(system, source, file.config.signing.format !== 'bundle');
-}
-
-export async function signingConfigSource(system: System, file: ConfigFile, flags: SigningFlags = {}): Promise<Source> {
-  if (flags.signingConfig !== undefined) return namedSource(flags.signingConfig, '--signing-config');
-  const setting = { value: file.config.signing.config, at: ['signing', 'config'] };
-  return chooseSource(system, file, 'GOLDSEAL_SIGNING_CONFIG', setting);
 }
 
 /** A team that holds a key may not want its releases in a public log, so only a Sigstore that was named hears of them. */

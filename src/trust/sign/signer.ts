@@ -9,7 +9,7 @@ import type { Digest } from '../../core/digest.ts';
 import type { Repository } from '../../oci/registry/repository.ts';
 import type { Descriptor } from '../../oci/types.ts';
 import type { System } from '../../sys/system.ts';
-import { type Attestation, formatStatement, IN_TOTO, PREDICATE_TYPES } from '../attestations/statement.ts';
+import { type Attestation, formatStatement, IN_TOTO, SIGNATURE } from '../attestations/statement.ts';
 import type { Signatory } from '../signatory.ts';
 import { attachBundles } from '../store/bundles.ts';
 import { type Format, formatsOf, signableManifests } from '../store/formats.ts';
@@ -26,7 +26,6 @@ export interface Signer {
   signBlob(bytes: Buffer): Promise<SerializedBundle>;
 }
 
-const SIGNATURE: Attestation = { predicateType: PREDICATE_TYPES.signature[0], predicate: {} };
 const PARALLEL_SUBJECTS = 8;
 
 /** Whatever would keep us from signing makes this fail, so call it before the build. */
@@ -51,7 +50,12 @@ export async function openSigner(system: System, file: ConfigFile, flags: Signin
   }
 
   /** All that is said of one manifest goes out in one write for each tag. */
-  async function publish(repository: Repository, subject: Descriptor, attestations: readonly Attestation[], sign: boolean) {
+  async function publish(
+    repository: Repository,
+    subject: Descriptor,
+    attestations: readonly Attestation[],
+    sign: boolean,
+  ) {
     const { digest } = subject;
     const attested = signStatements(repository, digest, attestations);
     const signed = signStatements(repository, digest, sign && writes('bundle') ? [SIGNATURE] : []);

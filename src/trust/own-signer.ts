@@ -1,0 +1,109 @@
+import { createPublicKey } from 'node:crypto';
+import type { ConfigFile } from '../config/load.ts';
+import type { Project } from '../config/project.ts';
+import { findRule } from '../config/trust-rules.ts';
+import type { Ci } from '../core/ci.ts';
+import { allFinished } from '../core/concurrency.ts';
+import { UsageError } from '../core/errors.ts';
+import { sandboxOf } from '../core/sandbox.ts';
+import type { System } from '../sys/system.ts';
+import { configuredKey, type KeyName, readPrivateKey } from './keys.ts';
+import * as policies from './policy.ts';
+import type { CertifiedJob } from './signatory.ts';
+import type { Source } from './source.ts';
+
+type IsReleaseBranch = (branch: string) => boolean;
+
+/**
+ * This project's own signer: its key, or its CI on any release branch. The trust rules for its images count too, which
+ * keeps older releases good after a change of key or address, and lets a laptop audit them. It needs no ID token.
+ */
+export async function ownSigner(system: System, file: ConfigFile | Project, isReleaseBranch: IsReleaseBranch) {
+  const root = await policies.chooseRoot(system, file, {});
+  const reviewed = await allFinished(ownRules(file).map((index) => policies.policyOfRule(system, file, index)));
+  const key = configuredKey(file);
+  const current = key
+    ? await ofKey(system, key, root, reviewed)
+    : (ofVariables(system, root, reviewed) ?? (system.ci && ofCi(system.ci, root, isReleaseBranch)));
+  const all = [...(current ? [current] : []), ...reviewed];
+  if (all.length === 0) {
+    throw new UsageError(
+      'NO_POLICY',
+      "outside GitLab CI and GitHub Actions, nothing says who this project's signer is",
+      {
+        hint: "Add a trust rule for the project's images, or set GOLDSEAL_IDENTITY and GOLDSEAL_ISSUER.",
+      },
+    );
+  }
+  const policy: policies.Policy = {
+    origin: all.map(({ origin }) => origin).join(' and '),
+    signers: all.flatMap(({ signers }) => signers),
+  };
+  return policy;
+}
+
+function ownRules(file: ConfigFile | Project): number[] {
+  const units = 'units' in file ? file.units : [];
+  const names = units.flatMap((unit) => (unit.kind === 'image' && unit.repository ? [unit.repository] : []));
+  const matches = names.flatMap((name) => findRule(file.config.trust, name) ?? []);
+  return [...new Set(matches.filter(({ rule }) => !rule.unsigned).map(({ index }) => index))];
+}
+
+async function ofKey(system: System, key: KeyName, root: Source, reviewed: readonly policies.Policy[]) {
+  try {
+    return {
+      origin: key.origin,
+      signers: [policies.keySigner(createPublicKey(await readPrivateKey(system, key)), root)],
+    };
+  } catch (error) {
+    // Whoever only checks has the public key from a rule, and not the private one.
+    if (error instanceof UsageError && reviewed.length > 0) return undefined;
+    throw error;
+  }
+}
+
+function ofVariables({ env }: System, root: Source, reviewed: readonly policies.Policy[]): policies.Policy | undefined {
+  const { GOLDSEAL_IDENTITY: identity, GOLDSEAL_ISSUER: issuer } = env;
+  if (!identity || !issuer) return undefined;
+  const [first] = reviewed;
+  if (!first || sandboxOf(env)) {
+    const signer = policies.keylessSigner({ issuer, identity: [identity], release: true }, root);
+    return { origin: 'GOLDSEAL_IDENTITY', signers: [signer] };
+  }
+  const named = reviewed
+    .flatMap(({ signers }) => signers)
+    .some((signer) => signer.kind === 'keyless' && signer.names({ identity, issuer }));
+  if (named) return undefined;
+  throw new UsageError(
+    'TRUST_CONFLICT',
+    `GOLDSEAL_IDENTITY names ${identity} (issuer ${issuer}), but the config does not`,
+    {
+      where: first.origin,
+      hint: 'Unset GOLDSEAL_IDENTITY and GOLDSEAL_ISSUER, or change the config.',
+    },
+  );
+}
+
+/** By repository and ref, not by identity: that names the CI file, which may be shared or renamed. */
+function ofCi(ci: Ci, root: Source, isReleaseBranch: IsReleaseBranch): policies.Policy {
+  const issuer = issuerOf(ci);
+  // An enterprise on GitHub may add its name to the issuer.
+  const names = (job: Pick<CertifiedJob, 'issuer'>) =>
+    job.issuer === issuer || (ci.provider === 'github' && job.issuer.startsWith(`${issuer}/`));
+  const objection = (job: CertifiedJob) => {
+    if (!names(job)) return `the issuer is not ${issuer}`;
+    if (job.repository !== ci.projectUrl) return `its repository is ${job.repository ?? 'unknown'}`;
+    const branch = /^refs\/heads\/(.+)/.exec(job.ref ?? '')?.[1];
+    if (!branch || !isReleaseBranch(branch)) return `${job.ref ?? 'its ref'} is not a release branch`;
+    return policies.unmergedObjection(job);
+  };
+  const description = `a job of ${ci.projectUrl} on a release branch`;
+  return { origin: 'the CI variables', signers: [{ kind: 'keyless', root, description, names, objection }] };
+}
+
+function issuerOf({ provider, serverUrl }: Ci): string {
+  if (provider === 'gitlab') return serverUrl;
+  const { host } = new URL(serverUrl);
+  if (host === 'github.com') return 'https://token.actions.githubusercontent.com';
+  return host.endsWith('.ghe.com') ? `https://token.actions.${host}` : `${serverUrl}/_services/token`;
+}

@@ -1,0 +1,108 @@
+import type { KeyObject } from 'node:crypto';
+import type { ConfigFile } from '../config/load.ts';
+import type { TrustRule } from '../config/schema/trust.ts';
+import { allFinished } from '../core/concurrency.ts';
+import type { Path } from '../syntax/validate.ts';
+import type { System } from '../sys/system.ts';
+import { fingerprintOf, readPublicKey } from './keys.ts';
+import type { CertifiedJob, Signatory } from './signatory.ts';
+import { chooseSource, namedSource, type Source } from './source.ts';
+
+/** Whose signatures count. There is no policy that accepts everybody. */
+export interface Policy {
+  /** Who said so: flags, a line of the config, the CI job. */
+  readonly origin: string;
+  readonly signers: readonly TrustedSigner[];
+}
+
+export type TrustedSigner = { readonly root: Source; readonly description: string } & (
+  | { readonly kind: 'key'; readonly key: KeyObject }
+  | {
+      readonly kind: 'keyless';
+      /** By issuer and identity alone. */
+      names(job: Pick<CertifiedJob, 'issuer' | 'identity'>): boolean;
+      /** What is wrong with a job, if anything is. */
+      objection(job: CertifiedJob): string | undefined;
+    }
+);
+
+export interface RootFlag {
+  readonly trustedRoot?: string | undefined;
+}
+
+/** The part of a rule that names signers. Flags say the same. */
+export type SignerTerms = Pick<
+  TrustRule,
+  'issuer' | 'identity' | 'identityPattern' | 'repository' | 'ref' | 'key' | 'release'
+>;
+
+// Such a job runs code that nobody has merged, yet its ref can be a release branch's: a fork's `main`, or the base.
+const UNMERGED_TRIGGER = /^(merge_request_event|external_pull_request_event|pull_request.*)$/;
+
+export async function policyOfRule(
+  system: System,
+  file: ConfigFile,
+  index: number,
+  flags: RootFlag = {},
+): Promise<Policy> {
+  const rule = file.config.trust[index];
+  const origin = file.locate(['trust', index]);
+  const named =
+    rule?.trustedRoot === undefined ? undefined : { value: rule.trustedRoot, at: ['trust', index, 'trustedRoot'] };
+  const root = await chooseRoot(system, file, flags, named);
+  return { origin, signers: rule ? await signersOf(system, rule, { root, origin, folder: file.root }) : [] };
+}
+
+/** A flag, else the rule, else `signing`, else the variable, else the public Sigstore. */
+export async function chooseRoot(
+  system: System,
+  file: ConfigFile,
+  flags: RootFlag,
+  ofRule?: { value: string; at: Path },
+) {
+  if (flags.trustedRoot !== undefined) return namedSource(flags.trustedRoot, '--trusted-root');
+  const setting = ofRule ?? { value: file.config.signing.trustedRoot, at: ['signing', 'trustedRoot'] };
+  return chooseSource(system, file, 'GOLDSEAL_TRUSTED_ROOT', setting);
+}
+
+export async function signersOf(
+  system: System,
+  terms: SignerTerms,
+  { root, origin, folder }: { readonly root: Source; readonly origin: string; readonly folder: string },
+): Promise<TrustedSigner[]> {
+  const keys = await allFinished((terms.key ?? []).map((value) => readPublicKey(system, { value, folder, origin })));
+  return [...keys.map((key) => keySigner(key, root)), ...(terms.issuer ? [keylessSigner(terms, root)] : [])];
+}
+
+export function keySigner(key: KeyObject, root: Source): TrustedSigner {
+  return { kind: 'key', key, root, description: `key ${fingerprintOf(key)}` };
+}
+
+export function keylessSigner(terms: SignerTerms, root: Source): TrustedSigner {
+  const { issuer, identity = [], identityPattern, repository, ref } = terms;
+  const pattern = identityPattern === undefined ? undefined : new RegExp(`^(?:${identityPattern})$`);
+  const identities = [...identity, ...(pattern ? [`/${identityPattern}/`] : [])].join(' or ');
+  const names = (job: Pick<CertifiedJob, 'issuer' | 'identity'>) =>
+    job.issuer === issuer && (identity.includes(job.identity) || pattern?.test(job.identity) === true);
+  const objection = (job: CertifiedJob) => {
+    if (!names(job)) return job.issuer === issuer ? 'the identity differs' : 'the issuer differs';
+    if (repository && job.repository !== repository)
+      return `its repository is ${job.repository ?? 'unknown'}, not ${repository}`;
+    if (ref && !ref.includes(job.ref ?? '')) return `its ref is ${job.ref ?? 'unknown'}, not ${ref.join(' or ')}`;
+    return terms.release ? unmergedObjection(job) : undefined;
+  };
+  return { kind: 'keyless', root, description: `${identities} (issuer ${issuer})`, names, objection };
+}
+
+export function unmergedObjection({ trigger = '' }: CertifiedJob): string | undefined {
+  return UNMERGED_TRIGGER.test(trigger) ? `it ran for a merge request (${trigger})` : undefined;
+}
+
+export function accepts(signer: TrustedSigner, signatory: Signatory): boolean {
+  if (signer.kind === 'key') return signatory.kind === 'key' && fingerprintOf(signer.key) === signatory.fingerprint;
+  return signatory.kind === 'keyless' && signer.objection(signatory) === undefined;
+}
+
+export function describePolicy({ signers, origin }: Policy): string {
+  return `${signers.map(({ description }) => description).join(', or ')}, from ${origin}`;
+}

@@ -1,0 +1,42 @@
+import type { Bundle } from '@sigstore/bundle';
+import type { SigningSettings } from '../../config/schema/trust.ts';
+import type { Digest } from '../../core/digest.ts';
+import { isPlatformEntry, manifestLevels } from '../../oci/image.ts';
+import { uniqueByDigest } from '../../oci/manifest.ts';
+import type { Repository } from '../../oci/registry/repository.ts';
+import type { Descriptor } from '../../oci/types.ts';
+import type { StatementKind } from '../attestations/statement.ts';
+
+/** How signatures lie in a registry: as cosign 3 stores them, or as cosign 2 does. */
+export type Format = 'bundle' | 'legacy';
+
+export interface SignedStatement {
+  readonly predicateType: string;
+  readonly bundle: Bundle;
+}
+
+/** What a registry holds, before any check. Anyone who can push may have written it. */
+export type Stored =
+  | { readonly kind: 'bundle'; readonly bundle: Bundle }
+  | { readonly kind: 'legacy-signature'; readonly bundle: Bundle; readonly payload: Buffer }
+  | { readonly kind: 'junk'; readonly problem: string }
+  | { readonly kind: 'unrelated' };
+
+/** Lists what may be statements of the wanted kinds. Each is downloaded when it is called. */
+export type Lister = (
+  repository: Repository,
+  digest: Digest,
+  wanted: readonly StatementKind[],
+) => Promise<(() => Promise<Stored>)[]>;
+
+export function formatsOf({ format }: SigningSettings): readonly Format[] {
+  return format === 'both' ? ['bundle', 'legacy'] : [format];
+}
+
+/** The image itself and its platforms: podman and CRI-O look for the signature of the one that they pull. */
+export async function signableManifests(repository: Repository, digest: Digest): Promise<Descriptor[]> {
+  const levels = await manifestLevels(await repository.image(digest), isPlatformEntry);
+  return uniqueByDigest(
+    levels.flat().map(({ descriptor: { mediaType, digest, size } }) => ({ mediaType, digest, size })),
+  );
+}

@@ -1,0 +1,117 @@
+import type { KeyObject } from 'node:crypto';
+import type { Bundle } from '@sigstore/bundle';
+import type { X509Certificate } from '@sigstore/core';
+import { type SignedEntity, type TrustMaterial, toSignedEntity, Verifier } from '@sigstore/verify';
+import { allFinished } from '../../core/concurrency.ts';
+import { codeOf, messageOf } from '../../core/errors.ts';
+import { fingerprintOf } from '../keys.ts';
+import type { Policy, TrustedSigner } from '../policy.ts';
+import { describeSignatory, jobOf, type Signatory } from '../signatory.ts';
+import { describeSource, type Source } from '../source.ts';
+import { type Fault, fault, gravest } from './faults.ts';
+import type { Roots } from './roots.ts';
+
+export interface Acceptance {
+  readonly kind: 'accepted';
+  readonly signer: Signatory;
+  /** None for a key, which vouches for itself. */
+  readonly root: Source | undefined;
+}
+
+type Of<Kind> = Extract<TrustedSigner, { kind: Kind }>;
+
+const NO_SIGSTORE = { certificateAuthorities: [], timestampAuthorities: [], tlogs: [], ctlogs: [] };
+
+/** Whether the bundle is genuine, and by a signer of the policy. What it is about is the caller's to check. */
+export async function checkBundle(roots: Roots, policy: Policy, bundle: Bundle, artifact?: Buffer) {
+  const entity = tryToEntity(bundle, artifact);
+  if (!entity) return fault('SIGNATURE_INVALID', 'its certificate or timestamp cannot be read');
+  const { key } = entity;
+  const verdicts = await allFinished(
+    policy.signers.map(async (signer) => {
+      if (key.$case === 'certificate') {
+        if (signer.kind === 'keyless') return checkKeyless(await roots(signer.root), signer, entity, key.certificate);
+        return fault('SIGNER_KIND', `it is keyless${claimOf(key.certificate)}, but a key was asked for`);
+      }
+      if (signer.kind === 'keyless')
+        return fault('SIGNER_KIND', 'it was made with a key, but an identity was asked for');
+      return checkKey(signer.root.kind === 'file' ? await roots(signer.root) : undefined, signer.key, entity);
+    }),
+  );
+  return (
+    verdicts.find((verdict) => verdict.kind === 'accepted') ?? gravest(verdicts.filter((it) => it.kind === 'fault'))
+  );
+}
+
+function checkKeyless(
+  root: TrustMaterial,
+  signer: Of<'keyless'>,
+  entity: SignedEntity,
+  certificate: X509Certificate,
+): Acceptance | Fault {
+  if (entity.tlogEntries.length === 0) return fault('LOG_ENTRY_INVALID', 'it is in no transparency log');
+  if (!entity.tlogEntries.some((entry) => isLogOf(root, entry))) {
+    return fault('ROOT_MISMATCH', `its log is not one of ${describeSource(signer.root)}${claimOf(certificate)}`);
+  }
+  // A root without a timestamp authority goes by the log's clock.
+  const timestamps = entity.timestamps.filter(
+    ({ $case }) => $case === 'transparency-log' || root.timestampAuthorities.length > 0,
+  );
+  try {
+    new Verifier(root).verify({ ...entity, timestamps });
+    const job = jobOf(certificate);
+    const objection = signer.objection(job);
+    if (objection) return fault('SIGNER_UNTRUSTED', `it was signed by ${describeSignatory(job)}: ${objection}`);
+    return { kind: 'accepted', signer: job, root: signer.root };
+  } catch (error) {
+    return faultOf(error, claimOf(certificate));
+  }
+}
+
+/** A key needs no log and no clock. Entries in the logs of a root that was named as a file must still be right. */
+function checkKey(root: TrustMaterial | undefined, key: KeyObject, entity: SignedEntity): Acceptance | Fault {
+  if (!entity.signature.verifySignature(key))
+    return fault('SIGNATURE_INVALID', 'it was made with another key, or altered');
+  const material = { ...(root ?? NO_SIGSTORE), publicKey: () => ({ publicKey: key, validFor: () => true }) };
+  const tlogEntries = entity.tlogEntries.filter((entry) => isLogOf(material, entry));
+  try {
+    new Verifier(material, { tlogThreshold: 0, timestampThreshold: 0 }).verify({
+      ...entity,
+      tlogEntries,
+      timestamps: [],
+    });
+    return { kind: 'accepted', signer: { kind: 'key', fingerprint: fingerprintOf(key) }, root: undefined };
+  } catch (error) {
+    return faultOf(error, '');
+  }
+}
+
+function faultOf(error: unknown, claim: string): Fault {
+  const code = codeOf(error) ?? '';
+  const cause = `(${messageOf(error)})${claim}`;
+  if (code.startsWith('CERTIFICATE')) return fault('CERTIFICATE_INVALID', `its certificate does not verify ${cause}`);
+  if (code.startsWith('TIMESTAMP')) return fault('SIGNATURE_INVALID', `its timestamp does not verify ${cause}`);
+  if (code === 'TLOG_BODY_ERROR') return fault('SIGNATURE_INVALID', `it is not what the log recorded ${cause}`);
+  if (code.startsWith('TLOG')) return fault('LOG_ENTRY_INVALID', `its log entry does not verify ${cause}`);
+  return fault('SIGNATURE_INVALID', `it does not verify ${cause}`);
+}
+
+function isLogOf({ tlogs }: TrustMaterial, { logId }: SignedEntity['tlogEntries'][number]): boolean {
+  return tlogs.some(({ logID }) => logID.equals(logId.keyId));
+}
+
+function claimOf(certificate: X509Certificate): string {
+  try {
+    return `, and claims to be from ${describeSignatory(jobOf(certificate))}`;
+  } catch {
+    return '';
+  }
+}
+
+function tryToEntity(bundle: Bundle, artifact: Buffer | undefined): SignedEntity | undefined {
+  try {
+    return toSignedEntity(bundle, artifact);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,88 @@
+import { mapConcurrent } from '../../core/concurrency.ts';
+import type { Digest } from '../../core/digest.ts';
+import { codeOf, messageOf, UnfinishedError } from '../../core/errors.ts';
+import type { Repository } from '../../oci/registry/repository.ts';
+import { isReleaseClaim } from '../attestations/release.ts';
+import * as statements from '../attestations/statement.ts';
+import type { Policy } from '../policy.ts';
+import { listBundles } from '../store/bundles.ts';
+import type { Format, Stored } from '../store/formats.ts';
+import { legacySubject, listLegacy } from '../store/legacy.ts';
+import { type Acceptance, checkBundle } from './check.ts';
+import { type Fault, fault } from './faults.ts';
+import type { Roots } from './roots.ts';
+
+/** A genuine statement about the digest, by a signer of the policy. */
+export interface Proof extends Acceptance {
+  readonly of: statements.StatementKind;
+  readonly attestation: statements.Attestation;
+}
+
+export type Finding =
+  | Proof
+  /** `of` is what it claims to be, where that can be told. */
+  | (Fault & { readonly of?: statements.StatementKind })
+  /** The registry failed us, so we cannot say that nothing good is there. */
+  | { readonly kind: 'unread'; readonly error: UnfinishedError };
+
+export interface Search {
+  readonly roots: Roots;
+  readonly policy: Policy;
+  readonly repository: Repository;
+  readonly digest: Digest;
+  readonly wanted: readonly statements.StatementKind[];
+}
+
+const PARALLEL_DOWNLOADS = 8;
+/** What is stored is at fault, and asking again would change nothing. */
+const BAD_CONTENT = /^(MANIFEST_INVALID|DIGEST_MISMATCH|(BLOB|RESPONSE)_TOO_LARGE|(BLOB|IMAGE)_NOT_FOUND)$/;
+
+/** Judges each stored item by itself, so that no junk can hide a good one. */
+export async function gather(search: Search, format: Format): Promise<Finding[]> {
+  const list = format === 'bundle' ? listBundles : listLegacy;
+  const items = await list(search.repository, search.digest, search.wanted).catch(failedRead);
+  if (!Array.isArray(items)) return [items];
+  const findings = await mapConcurrent(items, PARALLEL_DOWNLOADS, (download) =>
+    download().then((stored) => judge(search, stored), failedRead),
+  );
+  return findings.filter((finding) => finding !== undefined);
+}
+
+function failedRead(error: unknown): Finding {
+  if (BAD_CONTENT.test(codeOf(error) ?? '')) return fault('SIGNATURE_UNREADABLE', messageOf(error));
+  if (error instanceof UnfinishedError && error.code !== 'INTERRUPTED') return { kind: 'unread', error };
+  throw error;
+}
+
+async function judge({ roots, policy, digest, wanted }: Search, stored: Stored): Promise<Finding | undefined> {
+  if (stored.kind === 'unrelated') return undefined;
+  if (stored.kind === 'junk') return fault('SIGNATURE_UNREADABLE', stored.problem);
+  const statement = statementIn(stored);
+  if (!statement) return fault('SIGNATURE_UNREADABLE', 'it holds no statement about an image');
+  const { subjects, ...attestation } = statement;
+  const of = statements.kindOf(attestation.predicateType);
+  if (!of || !wanted.includes(of)) return undefined;
+  const verdict = await checkBundle(
+    roots,
+    policy,
+    stored.bundle,
+    stored.kind === 'legacy-signature' ? stored.payload : undefined,
+  );
+  if (verdict.kind === 'fault') return { ...verdict, of };
+  if (!subjects.includes(digest)) {
+    return { ...fault('SUBJECT_MISMATCH', `it was made for ${subjects[0] ?? 'no image'}, and copied here`), of };
+  }
+  if (of === 'release' && !(isReleaseClaim(attestation.predicate) && attestation.predicate.digest === digest)) {
+    return { ...fault('SUBJECT_MISMATCH', 'it is no release of this digest'), of };
+  }
+  return { ...verdict, of, attestation };
+}
+
+function statementIn(stored: Extract<Stored, { bundle: unknown }>): statements.Statement | undefined {
+  if (stored.kind === 'legacy-signature') {
+    const subject = legacySubject(stored.payload);
+    return typeof subject === 'string' ? { ...statements.SIGNATURE, subjects: [subject] } : undefined;
+  }
+  const { content } = stored.bundle;
+  return content.$case === 'dsseEnvelope' ? statements.tryParseStatement(content.dsseEnvelope) : undefined;
+}

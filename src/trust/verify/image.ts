@@ -1,0 +1,99 @@
+import { ATTESTATION_KINDS, type AttestationKind } from '../../config/schema/trust.ts';
+import { RefusalError } from '../../core/errors.ts';
+import type { Attestations, StatementKind } from '../attestations/statement.ts';
+import { describePolicy } from '../policy.ts';
+import { describeSignatory, type Signatory } from '../signatory.ts';
+import type { Source } from '../source.ts';
+import type { Format } from '../store/formats.ts';
+import { type Finding, gather, type Proof, type Search } from './evidence.ts';
+import { listFaults, refusalOf } from './faults.ts';
+
+export interface VerifiedImage {
+  readonly signer: Signatory;
+  /** None for a key. */
+  readonly root: Source | undefined;
+  readonly attestations: Attestations;
+}
+
+const MISSING_HINTS: Readonly<Record<AttestationKind, string>> = {
+  release:
+    'If its release broke off, run "goldseal release" again. Name the index of an image, not one platform. ' +
+    'For images that goldseal does not release, write "release: false" in the trust rule.',
+  provenance: 'Each goldseal release has one. Was the image copied without its attestations?',
+  tests: 'Each goldseal release has one. Was the image copied without its attestations?',
+  sbom: 'A release has one where its job has syft; "signing.sbom: true" makes sure of that.',
+};
+
+/** Reads one format after the other, until all that is wanted has been found. */
+export async function verifyManifest(search: Search, required: readonly AttestationKind[], formats: readonly Format[]) {
+  const findings: Finding[] = [];
+  for (const format of formats) {
+    findings.push(...(await gather(search, format)));
+    if (signaturesWith(findings, search.wanted).length > 0) break;
+  }
+  // Of several trusted signers, the one that has said most.
+  const [best] = signaturesWith(findings, required)
+    .map(({ signer, root }): VerifiedImage => ({ signer, root, attestations: attestationsBy(signer, findings) }))
+    .sort((a, b) => Object.values(b.attestations).flat().length - Object.values(a.attestations).flat().length);
+  const unread = findings.find((finding) => finding.kind === 'unread');
+  const lacks = (kind: StatementKind) => kind !== 'signature' && best?.attestations[kind].length === 0;
+  if (unread && (!best || search.wanted.some(lacks))) throw unread.error;
+  if (!best) throw refusal(search, required, findings);
+  return best;
+}
+
+function signaturesWith(findings: readonly Finding[], kinds: readonly StatementKind[]): Proof[] {
+  return proofsOf(findings, 'signature').filter(({ signer }) => {
+    const attestations = attestationsBy(signer, findings);
+    return kinds.every((kind) => kind === 'signature' || attestations[kind].length > 0);
+  });
+}
+
+/** A job on another release branch may finish a release that broke off, so any trusted signer may attest that. */
+function attestationsBy(signer: Signatory, findings: readonly Finding[]): Attestations {
+  const entries = ATTESTATION_KINDS.map((kind) => {
+    const proofs = proofsOf(findings, kind).filter((proof) => kind === 'release' || isSame(proof.signer, signer));
+    // With both formats, each is stored twice.
+    return [kind, [...new Map(proofs.map(({ attestation }) => [JSON.stringify(attestation), attestation])).values()]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A shared workflow gives the jobs of many repositories one identity. */
+function isSame(a: Signatory, b: Signatory): boolean {
+  const repositoryOf = (signatory: Signatory) => signatory.kind === 'keyless' && signatory.repository;
+  return describeSignatory(a) === describeSignatory(b) && repositoryOf(a) === repositoryOf(b);
+}
+
+function proofsOf(findings: readonly Finding[], kind: StatementKind): Proof[] {
+  return findings.filter((finding): finding is Proof => finding.kind === 'accepted' && finding.of === kind);
+}
+
+function refusal(
+  { repository, digest, policy }: Search,
+  required: readonly AttestationKind[],
+  findings: readonly Finding[],
+) {
+  const where = `${repository.name}@${digest}`;
+  const faultsOf = (kind: StatementKind) =>
+    findings.filter((it) => it.kind === 'fault').filter(({ of = kind }) => of === kind);
+  const [signature] = proofsOf(findings, 'signature');
+  if (!signature) {
+    if (faultsOf('signature').length > 0) return refusalOf(faultsOf('signature'), policy, where);
+    return new RefusalError('NO_SIGNATURE', 'the image has no signature', {
+      where,
+      hint: `Expected ${describePolicy(policy)}.`,
+    });
+  }
+  const attestations = attestationsBy(signature.signer, findings);
+  const missing = required.filter((kind) => attestations[kind].length === 0);
+  const signed = `the image is signed by ${describeSignatory(signature.signer)}`;
+  const [first = 'release'] = missing;
+  const context = { where, details: listFaults(missing.flatMap(faultsOf)), hint: MISSING_HINTS[first] };
+  return missing.includes('release')
+    ? new RefusalError('NOT_RELEASED', `${signed}, but has no release attestation`, {
+        ...context,
+        hint: MISSING_HINTS.release,
+      })
+    : new RefusalError('ATTESTATION_MISSING', `${signed}, who has not attested its ${missing.join(' or ')}`, context);
+}
