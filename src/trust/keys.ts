@@ -3,7 +3,6 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { ConfigFile } from '../config/load.ts';
 import { tryParseJson } from '../core/data.ts';
-import { type Digest, digestOf } from '../core/digest.ts';
 import { UsageError } from '../core/errors.ts';
 import { MIB } from '../core/text.ts';
 import { readText } from '../sys/files.ts';
@@ -29,10 +28,6 @@ const sealedKey = z.object({
 export function configuredKey({ config, root, locate }: ConfigFile): KeyName | undefined {
   const { key } = config.signing;
   return key === undefined ? undefined : { value: key, folder: root, origin: locate(['signing', 'key']) };
-}
-
-export function fingerprintOf(publicKey: KeyObject): Digest {
-  return digestOf(publicKey.export({ type: 'spki', format: 'der' }));
 }
 
 export async function readPublicKey(system: System, name: KeyName): Promise<KeyObject> {

@@ -1,11 +1,11 @@
-import type { KeyObject } from 'node:crypto';
+import { createPublicKey, type KeyObject } from 'node:crypto';
 import type { ConfigFile } from '../config/load.ts';
 import type { TrustRule } from '../config/schema/trust.ts';
 import { allFinished } from '../core/concurrency.ts';
 import type { Path } from '../syntax/validate.ts';
 import type { System } from '../sys/system.ts';
-import { fingerprintOf, readPublicKey } from './keys.ts';
-import type { CertifiedJob, Signatory } from './signatory.ts';
+import { readPublicKey } from './keys.ts';
+import { type CertifiedJob, describeSignatory, holderOf, type Signatory } from './signatory.ts';
 import { chooseSource, namedSource, type Source } from './source.ts';
 
 /** Whose signatures count. There is no policy that accepts everybody. */
@@ -74,8 +74,16 @@ export async function signersOf(
   return [...keys.map((key) => keySigner(key, root)), ...(terms.issuer ? [keylessSigner(terms, root)] : [])];
 }
 
+export function trustOnly(signatory: Signatory, root: Source): Policy {
+  const signer =
+    signatory.kind === 'key'
+      ? keySigner(createPublicKey(signatory.publicKey), root)
+      : keylessSigner({ ...signatory, identity: [signatory.identity], ref: undefined, release: false }, root);
+  return { origin: 'this signer', signers: [signer] };
+}
+
 export function keySigner(key: KeyObject, root: Source): TrustedSigner {
-  return { kind: 'key', key, root, description: `key ${fingerprintOf(key)}` };
+  return { kind: 'key', key, root, description: describeSignatory(holderOf(key)) };
 }
 
 export function keylessSigner(terms: SignerTerms, root: Source): TrustedSigner {
@@ -99,7 +107,8 @@ export function unmergedObjection({ trigger = '' }: CertifiedJob): string | unde
 }
 
 export function accepts(signer: TrustedSigner, signatory: Signatory): boolean {
-  if (signer.kind === 'key') return signatory.kind === 'key' && fingerprintOf(signer.key) === signatory.fingerprint;
+  if (signer.kind === 'key')
+    return signatory.kind === 'key' && holderOf(signer.key).fingerprint === signatory.fingerprint;
   return signatory.kind === 'keyless' && signer.objection(signatory) === undefined;
 }
 

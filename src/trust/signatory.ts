@@ -1,5 +1,6 @@
+import type { KeyObject } from 'node:crypto';
 import type { X509Certificate } from '@sigstore/core';
-import type { Digest } from '../core/digest.ts';
+import { type Digest, digestOf } from '../core/digest.ts';
 import { FULCIO_OIDS } from './fulcio-oids.ts';
 
 /** What a certificate says of the job that signed. */
@@ -15,7 +16,16 @@ export interface CertifiedJob {
 }
 
 /** Who signed. */
-export type Signatory = CertifiedJob | { readonly kind: 'key'; readonly fingerprint: Digest };
+export type Signatory =
+  CertifiedJob | { readonly kind: 'key'; readonly fingerprint: Digest; readonly publicKey: string };
+
+export function holderOf(publicKey: KeyObject): Extract<Signatory, { kind: 'key' }> {
+  return {
+    kind: 'key',
+    fingerprint: digestOf(publicKey.export({ type: 'spki', format: 'der' })),
+    publicKey: publicKey.export({ type: 'spki', format: 'pem' }).toString(),
+  };
+}
 
 export function jobOf(certificate: X509Certificate): CertifiedJob {
   const fact = (oid: string) => certificate.extension(oid)?.valueObj.subs[0]?.value.toString();

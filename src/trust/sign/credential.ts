@@ -1,8 +1,7 @@
 import { createPublicKey, type KeyObject, sign } from 'node:crypto';
 import type { Signer as BytesSigner } from '@sigstore/sign';
 import type { System } from '../../sys/system.ts';
-import { fingerprintOf } from '../keys.ts';
-import { jobOf, type Signatory } from '../signatory.ts';
+import { holderOf, jobOf, type Signatory } from '../signatory.ts';
 import { type CertifiedKey, requestCertificate } from './fulcio.ts';
 import { type IdToken, obtainToken } from './token.ts';
 
@@ -17,12 +16,9 @@ const RENEWAL_MARGIN_MS = 2 * MINUTE_MS;
 const LONG_BUILD_MS = 30 * MINUTE_MS;
 
 export function keyCredential(privateKey: KeyObject): Credential {
-  const publicKey = createPublicKey(privateKey);
-  const key = { $case: 'publicKey', publicKey: publicKey.export({ type: 'spki', format: 'pem' }).toString() } as const;
-  return {
-    signatory: { kind: 'key', fingerprint: fingerprintOf(publicKey) },
-    sign: async (data) => ({ signature: sign('sha256', data, privateKey), key }),
-  };
+  const signatory = holderOf(createPublicKey(privateKey));
+  const key = { $case: 'publicKey', publicKey: signatory.publicKey } as const;
+  return { signatory, sign: async (data) => ({ signature: sign('sha256', data, privateKey), key }) };
 }
 
 /** Getting the certificate at once is the preflight. It then serves every signature, until it nears its end. */

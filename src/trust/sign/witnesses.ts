@@ -75,7 +75,7 @@ function timestamper({ http }: System, url: string): Witness {
 
 function isTimestamp(bytes: Buffer): boolean {
   try {
-    return RFC3161Timestamp.parse(bytes).signingTime instanceof Date;
+    return RFC3161Timestamp.parse(Buffer.from(bytes)).signingTime instanceof Date;
   } catch {
     return false;
   }

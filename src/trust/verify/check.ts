@@ -4,9 +4,8 @@ import type { X509Certificate } from '@sigstore/core';
 import { type SignedEntity, type TrustMaterial, toSignedEntity, Verifier } from '@sigstore/verify';
 import { allFinished } from '../../core/concurrency.ts';
 import { codeOf, messageOf } from '../../core/errors.ts';
-import { fingerprintOf } from '../keys.ts';
 import type { Policy, TrustedSigner } from '../policy.ts';
-import { describeSignatory, jobOf, type Signatory } from '../signatory.ts';
+import { describeSignatory, holderOf, jobOf, type Signatory } from '../signatory.ts';
 import { describeSource, type Source } from '../source.ts';
 import { type Fault, fault, gravest } from './faults.ts';
 import type { Roots } from './roots.ts';
@@ -80,7 +79,7 @@ function checkKey(root: TrustMaterial | undefined, key: KeyObject, entity: Signe
       tlogEntries,
       timestamps: [],
     });
-    return { kind: 'accepted', signer: { kind: 'key', fingerprint: fingerprintOf(key) }, root: undefined };
+    return { kind: 'accepted', signer: holderOf(key), root: undefined };
   } catch (error) {
     return faultOf(error, '');
   }

@@ -35,7 +35,7 @@ export interface Search {
 
 const PARALLEL_DOWNLOADS = 8;
 /** What is stored is at fault, and asking again would change nothing. */
-const BAD_CONTENT = /^(MANIFEST_INVALID|DIGEST_MISMATCH|(BLOB|RESPONSE)_TOO_LARGE|(BLOB|IMAGE)_NOT_FOUND)$/;
+const BAD_CONTENT = /^(MANIFEST_INVALID|DIGEST_MISMATCH|(BLOB|RESPONSE)_TOO_LARGE|BLOB_MISSING|IMAGE_NOT_FOUND)$/;
 
 /** Judges each stored item by itself, so that no junk can hide a good one. */
 export async function gather(search: Search, format: Format): Promise<Finding[]> {

@@ -31,7 +31,7 @@ export interface Verifier {
   /** `bundle` is JSON data, and `where` what an error calls the file. */
   verifyBlob(bytes: Buffer, bundle: unknown, policy: Policy, where?: string): Promise<Acceptance>;
   /** Preflight: throws unless the policy accepts this signer, and its root can be had. */
-  assertAccepts(signatory: Signatory, policy: Policy): Promise<void>;
+  assertAccepts(signatory: Signatory, policy: Policy, signingConfigFlag?: string): Promise<void>;
 }
 
 const EITHER_FORMAT: readonly Format[] = ['bundle', 'legacy'];
@@ -73,11 +73,14 @@ export function openVerifier(system: System, file: ConfigFile): Verifier {
       if (verdict.kind === 'fault') throw refusalOf([verdict], policy, where);
       return verdict;
     },
-    async assertAccepts(signatory, policy) {
+    async assertAccepts(signatory, policy, signingConfigFlag) {
       const signer = policy.signers.find((candidate) => accepts(candidate, signatory));
       if (!signer) throw notOurSigner(signatory, policy);
       if (signer.kind === 'key') return;
-      if (signer.root.kind === 'default' && (await signingConfigSource(system, file)).kind === 'file') {
+      if (
+        signer.root.kind === 'default' &&
+        (await signingConfigSource(system, file, signingConfigFlag)).kind === 'file'
+      ) {
         throw new UsageError('TRUSTED_ROOT_MISSING', 'a signing config is named, but no trusted root to verify with', {
           hint: 'Set signing.trustedRoot or GOLDSEAL_TRUSTED_ROOT to that Sigstore\'s root, or to "public".',
         });

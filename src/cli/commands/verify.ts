@@ -1,0 +1,90 @@
+import { InvalidArgumentError } from 'commander';
+import { loadConfig } from '../../config/load.ts';
+import { ATTESTATION_KINDS, type AttestationKind } from '../../config/schema/trust.ts';
+import { RefusalError } from '../../core/errors.ts';
+import type { Reporter } from '../../core/events.ts';
+import { formatReference, parseReference } from '../../core/reference.ts';
+import { suggest } from '../../core/text.ts';
+import type { PolicyFlags } from '../../trust/flag-policy.ts';
+import { describeSignatory } from '../../trust/signatory.ts';
+import { describeSource } from '../../trust/source.ts';
+import { openGate, type Passed } from '../../workflows/verify/gate.ts';
+import { failureOf, type Verdict, verifyAll } from '../../workflows/verify/verify.ts';
+import { type Define, withExamples } from '../command.ts';
+import { errorJson } from '../failure.ts';
+import { withPolicyFlags } from '../policy-flags.ts';
+
+interface Flags extends PolicyFlags {
+  readonly files?: boolean;
+  readonly require?: AttestationKind[];
+  readonly json?: boolean;
+}
+
+export const define: Define = (command, handle) => {
+  command
+    .argument('<reference...>', 'images; with --files, files and folders, or - for standard input')
+    .option('--files', 'verify every image that the given files name; each must have a digest')
+    .option('--require <kinds>', `attestations to demand: ${ATTESTATION_KINDS.join(',')}`, attestationKinds);
+  withExamples(
+    withPolicyFlags(command),
+    'image=$(goldseal verify registry.example.com/platform/runner:1.4)',
+    'goldseal verify --require provenance,sbom,tests --json registry.example.com/platform/runner:1.4.2',
+    'goldseal verify --certificate-identity ID --certificate-oidc-issuer URL registry.example.com/team/app:2',
+    'helm template . | goldseal verify --files .gitlab-ci.yml -',
+  );
+  handle<Flags>(command, async ({ system, cwd, args, flags }) => {
+    const file = await loadConfig(system, cwd);
+    const gate = await openGate(system, file, { ...flags, read: flags.json ? ATTESTATION_KINDS : [] });
+    gate.assertHasPolicy();
+    const subjects = args.map((written) => ({ written, reference: parseReference(written) }));
+    const verdicts = await verifyAll(system, gate, subjects);
+    const passed = verdicts.flatMap((verdict) => ('passed' in verdict ? [verdict.passed] : []));
+    explainPasses(system.report, passed);
+    return {
+      json: { images: verdicts.map(toJson) },
+      text: passed.map(({ reference }) => formatReference(reference)).join('\n'),
+      failure: failureOf(verdicts),
+    };
+  });
+};
+
+function attestationKinds(list: string, earlier: readonly AttestationKind[] = []): AttestationKind[] {
+  const named = list.split(',').map((word) => {
+    const kind = ATTESTATION_KINDS.find((known) => known === word.trim().toLowerCase());
+    if (!kind) throw new InvalidArgumentError(suggest(word, ATTESTATION_KINDS));
+    return kind;
+  });
+  return [...earlier, ...named];
+}
+
+function explainPasses(report: Reporter, passed: readonly Passed[]): void {
+  for (const { reference, signer, policy, root, release } of new Set(passed)) {
+    const name = formatReference(reference.tag ? { ...reference, digest: undefined } : reference);
+    if (!signer) report.warn(`passes with no signature (${policy})`, name);
+    else {
+      const what = release ? `release ${release.version}, signed` : 'signed';
+      const trust = `policy from ${policy}${root ? `; trusted root ${describeSource(root)}` : ''}`;
+      report.note(`${name}: ${what} by ${describeSignatory(signer)}\n  ${trust}`);
+    }
+  }
+}
+
+function toJson(verdict: Verdict) {
+  const given = { given: verdict.written, place: verdict.place ?? null };
+  if ('error' in verdict) {
+    const status = verdict.error instanceof RefusalError ? 'refused' : 'unchecked';
+    return { ...given, status, error: errorJson(verdict.error) };
+  }
+  const { reference, signer, policy, root, release, attestations } = verdict.passed;
+  return {
+    ...given,
+    status: signer ? 'verified' : 'unsigned',
+    reference: formatReference(reference),
+    digest: reference.digest,
+    version: release?.version ?? null,
+    signer: signer ?? null,
+    policy,
+    trustedRoot: root ? describeSource(root) : null,
+    attestations,
+  };
+}
