@@ -32,7 +32,12 @@ export async function assembleLayout(request: BuildRequest, builds: readonly Pla
 
 async function addPlatform(request: BuildRequest, { platform, manifest, blobs }: PlatformBuild): Promise<Descriptor> {
   const { output, image, labels } = request;
-  const config = stampConfig(await readFile(join(blobs, hexOf(manifest.config.digest))), labels, image.labels);
+  const config = stampConfig(
+    await readFile(join(blobs, hexOf(manifest.config.digest))),
+    platform,
+    labels,
+    image.labels,
+  );
   const configDescriptor = describeBlob(MEDIA_TYPES.config, config);
   await mkdir(dirname(blobPath(output, configDescriptor.digest)), { recursive: true });
   await writeFile(blobPath(output, configDescriptor.digest), config);

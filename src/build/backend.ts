@@ -11,6 +11,7 @@ import type { Workspace } from './workspace.ts';
 
 /** What differs between buildx and buildah. Each call is about one platform, since each has a cache of its own. */
 export interface Backend extends Pick<Builder, 'name' | 'description'> {
+  readonly platformsAtOnce: number;
   /** Builds into `folder`, which does not exist yet. */
   build(system: System, workspace: Workspace, platform: Platform, folder: string): Promise<PlatformBuild>;
   /** Uploads the cache of the build that has just run. Gives its digest, where a cache has one. */

@@ -1,6 +1,6 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { allFinished } from '../core/concurrency.ts';
+import { mapConcurrent } from '../core/concurrency.ts';
 import { explain } from '../core/errors.ts';
 import { formatPlatform } from '../core/platform.ts';
 import type { System } from '../sys/system.ts';
@@ -24,8 +24,8 @@ export async function buildImage(
   await mkdir(parts, { recursive: true });
   try {
     const builds = await withWorkspace(system, job, (workspace) =>
-      allFinished(
-        job.platforms.map((platform, index) => backend.build(system, workspace, platform, join(parts, `${index}`))),
+      mapConcurrent(job.platforms.entries(), backend.platformsAtOnce, ([index, platform]) =>
+        backend.build(system, workspace, platform, join(parts, `${index}`)),
       ),
     );
     return {
@@ -50,22 +50,20 @@ function baseImagesOf(job: Job, builds: readonly PlatformBuild[]): BaseImage[] {
 async function exportCache(system: System, backend: Backend, job: Job): Promise<CacheDigests> {
   const { registryCache } = job;
   if (!registryCache) return {};
-  const exported = await allFinished(
-    job.platforms.map(async (platform) => {
-      try {
-        system.guardWrite(`https://${registryCache.host}/`);
-        const digest = await withWorkspace(system, job, (space) =>
-          backend.exportCache(system, space, platform, registryCache),
-        );
-        return digest ? [[formatPlatform(platform), digest] as const] : [];
-      } catch (error) {
-        system.signal.throwIfAborted();
-        const { summary, details } = explain(error);
-        const cause = details?.split('\n').at(-1) ?? summary;
-        system.report.warn(`the cache for ${formatPlatform(platform)} was not saved: ${cause}`);
-        return [];
-      }
-    }),
-  );
+  const exported = await mapConcurrent(job.platforms, backend.platformsAtOnce, async (platform) => {
+    try {
+      system.guardWrite(`https://${registryCache.host}/`);
+      const digest = await withWorkspace(system, job, (space) =>
+        backend.exportCache(system, space, platform, registryCache),
+      );
+      return digest ? [[formatPlatform(platform), digest] as const] : [];
+    } catch (error) {
+      system.signal.throwIfAborted();
+      const { summary, details } = explain(error);
+      const cause = details?.split('\n').at(-1) ?? summary;
+      system.report.warn(`the cache for ${formatPlatform(platform)} was not saved: ${cause}`);
+      return [];
+    }
+  });
   return Object.fromEntries(exported.flat());
 }

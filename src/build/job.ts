@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
+import { UsageError } from '../core/errors.ts';
 import { formatPlatform, hostPlatform, type Platform } from '../core/platform.ts';
 import { isLoopback, parseReference, type Reference, splitName, tryParseReference } from '../core/reference.ts';
+import { lineFinder } from '../core/text.ts';
 import { externalImages } from '../syntax/dockerfile.ts';
 import { readText, SCANNED_FILE_LIMIT } from '../sys/files.ts';
 import type { RegistryCache } from './cache.ts';
@@ -28,6 +30,7 @@ export async function openJob(request: BuildRequest, insecure: readonly string[]
     limit: SCANNED_FILE_LIMIT,
   });
   const siblings = parents.flatMap(({ spellings }) => spellings);
+  assertNoStageNamedAs(siblings, dockerfileText, image.dockerfile);
   const thirdParty = externalImages(dockerfileText, image.args)
     .filter(({ reference }) => !siblings.includes(reference))
     .flatMap(({ reference }) => tryParseReference(reference) ?? []);
@@ -68,6 +71,17 @@ export function sharedArguments({ root, image }: Job, platform: Platform): strin
 /** Marks a platform's log lines, where there are several platforms. */
 export function logPrefix({ platforms }: Job, platform: Platform): string | undefined {
   return platforms.length > 1 ? `[${formatPlatform(platform)}]` : undefined;
+}
+
+/** BuildKit would put the sibling in place of the whole stage, and skip its instructions without a word. */
+function assertNoStageNamedAs(siblings: readonly string[], text: string, dockerfile: string): void {
+  for (const { 1: stage = '', index } of text.matchAll(/^[ \t]*FROM[ \t].*[ \t]AS[ \t]+(\S+)/gim)) {
+    if (!siblings.some((spelling) => spelling.replace(/:latest$/, '') === stage.toLowerCase())) continue;
+    throw new UsageError('STAGE_NAME_TAKEN', `the stage "${stage}" has the name of an image that this one needs`, {
+      where: `${dockerfile}:${lineFinder(text)(index)}`,
+      hint: 'Rename the stage.',
+    });
+  }
 }
 
 function asBaseImage({ source }: ParentImage): BaseImage[] {

@@ -2,6 +2,7 @@
 // https://github.com/opencontainers/image-spec/blob/main/annotations.md#pre-defined-annotation-keys
 import { isRecord, tryParseJson } from '../core/data.ts';
 import { UnfinishedError } from '../core/errors.ts';
+import type { Platform } from '../core/platform.ts';
 import type { Annotations } from '../oci/types.ts';
 import type { ReleaseLabels } from './types.ts';
 
@@ -13,7 +14,7 @@ export function releaseAnnotations(labels: ReleaseLabels): Annotations {
 }
 
 /** Adds the labels to an image's config, and drops what names the container that it happened to be built in. */
-export function stampConfig(bytes: Buffer, release: ReleaseLabels, custom: Annotations): Buffer {
+export function stampConfig(bytes: Buffer, platform: Platform, release: ReleaseLabels, custom: Annotations): Buffer {
   const parsed = tryParseJson(bytes.toString());
   if (!isRecord(parsed)) throw new UnfinishedError('IMAGE_INVALID', 'the builder wrote a config that is not JSON');
   const settings = isRecord(parsed.config) ? parsed.config : {};
@@ -25,6 +26,8 @@ export function stampConfig(bytes: Buffer, release: ReleaseLabels, custom: Annot
   };
   const stamped = {
     ...without(parsed, ['container', 'container_config', 'parent']),
+    // Before 1.41 buildah may take the config of a `FROM scratch` image from another platform's cached step.
+    ...platform,
     created: release.created ?? parsed.created,
     config: { ...without(settings, ['Hostname', 'Image']), Labels },
     history: stampHistory(Array.isArray(parsed.history) ? parsed.history.filter(isRecord) : [], custom),

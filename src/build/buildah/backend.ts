@@ -11,8 +11,10 @@ import { buildFailed } from '../failure.ts';
 import { logPrefix, sharedArguments } from '../job.ts';
 import { type LoggedOptions, runLogged } from '../run-logged.ts';
 import type { BaseImage } from '../types.ts';
-import type { Substitute, Workspace } from '../workspace.ts';
-import { cacheSources, wouldGoStale } from './cache-use.ts';
+import type { Workspace } from '../workspace.ts';
+import { tagArgSteps } from './arg-steps.ts';
+import { readCaches, wouldGoStale } from './cache-use.ts';
+import { buildContexts } from './contexts.ts';
 import { watchBuildah } from './progress.ts';
 import { type Installation, type Session, withSession } from './session.ts';
 
@@ -20,12 +22,14 @@ export function buildahBackend(installation: Installation): Backend {
   return {
     name: 'buildah',
     description: `buildah ${installation.version}`,
+    // In its store a base image's name points at one platform at a time.
+    platformsAtOnce: 1,
 
     build: (system, workspace, platform, folder) =>
       withSession(system, installation, workspace, async (session) => {
         const progress = watchBuildah();
         const idFile = join(session.folder, 'image-id');
-        const own = [`--iidfile=${idFile}`, ...(await cacheReading(system, installation, workspace, platform))];
+        const own = [`--iidfile=${idFile}`, ...(await readCaches(system, session, workspace.job, platform))];
         await invoke(system, workspace, session, platform, own, progress.onLine);
         // A second command, as `--tag` with a folder fails where the last step is a cache hit.
         // `dir:` keeps the config as it is; `oci:` would drop HEALTHCHECK, SHELL and ONBUILD.
@@ -47,22 +51,15 @@ export function buildahBackend(installation: Installation): Backend {
       if (wouldGoStale(installation, job)) return undefined;
       // After --no-cache the store may hold an older result of the same step as well.
       const onlyFresh = job.ignoresCaches ? [`--cache-ttl=${Date.now() - job.startedAt + 1000}ms`] : [];
-      const own = ['--layers', ...onlyFresh, `--cache-to=${buildahCache(cache, platform).write}`];
+      const target = buildahCache(cache, platform).write;
+      const progress = watchBuildah();
       await withSession(system, installation, workspace, (session) =>
-        invoke(system, workspace, session, platform, own),
+        invoke(system, workspace, session, platform, [...onlyFresh, `--cache-to=${target}`], progress.onLine),
       );
+      if (installation.hasEarlyCache) await tagArgSteps(system, job, target, progress.pushedArgSteps());
       return undefined;
     },
   };
-}
-
-async function cacheReading(system: System, installation: Installation, { job }: Workspace, platform: Platform) {
-  if (job.ignoresCaches) return ['--layers', '--no-cache', '--pull-always'];
-  if (!wouldGoStale(installation, job))
-    return ['--layers', ...(await cacheSources(system, installation, job, platform))];
-  const problem = `building without a cache: buildah ${installation.version} does not notice changes in a bind mount`;
-  system.report.warn(`${problem}. Use COPY, or buildah 1.39 or later.`, job.image.dockerfile);
-  return ['--layers', '--no-cache'];
 }
 
 async function invoke(
@@ -71,16 +68,16 @@ async function invoke(
   { env, marker }: Session,
   platform: Platform,
   own: readonly string[],
-  onLine?: LoggedOptions['onLine'],
+  onLine: LoggedOptions['onLine'],
 ): Promise<void> {
   const { job, folder } = workspace;
   const { network, args: buildArgs } = job.image;
   const args = [
     // In the OCI format buildah ignores SHELL, so RUN would not mean what it means to Docker.
-    ...['build', '--format=docker', '--force-rm', '--identity-label=false', marker],
+    ...['build', '--layers', '--format=docker', '--force-rm', '--identity-label=false', marker],
     ...(network === 'default' ? [] : [`--network=${network}`]),
     ...(buildArgs.SOURCE_DATE_EPOCH ? [`--timestamp=${buildArgs.SOURCE_DATE_EPOCH}`] : []),
-    ...workspace.substitutes.map(buildContext),
+    ...buildContexts(workspace),
     ...workspace.secretArguments,
     ...own,
     ...sharedArguments(job, platform),
@@ -88,11 +85,6 @@ async function invoke(
   const prefix = logPrefix(job, platform);
   const { exitCode, tail } = await runLogged(system, 'buildah', args, { cwd: folder, env, prefix, onLine });
   if (exitCode !== 0) throw buildFailed(job, platform, tail);
-}
-
-function buildContext(substitute: Substitute): string {
-  const source = 'reference' in substitute ? substitute.reference : `oci:${substitute.layout}`;
-  return `--build-context=${substitute.spelling}=container-image://${source}`;
 }
 
 /** What each reference resolved to. An image that only a skipped stage names was never pulled, and is left out. */

@@ -3,7 +3,8 @@ import { openRegistries } from '../../oci/registry/registries.ts';
 import type { System } from '../../sys/system.ts';
 import { buildahCache } from '../cache.ts';
 import type { Job } from '../job.ts';
-import type { Installation } from './session.ts';
+import { pullArgSteps } from './arg-steps.ts';
+import type { Installation, Session } from './session.ts';
 
 // `bind` is the type of a mount that names none.
 const BIND_MOUNT = /^[^#\n]*--mount=(?!\S*type=(?:cache|secret|ssh|tmpfs))/im;
@@ -13,19 +14,27 @@ export function wouldGoStale({ hashesBindMounts }: Installation, { dockerfileTex
   return !hashesBindMounts && BIND_MOUNT.test(dockerfileText);
 }
 
-export async function cacheSources(system: System, installation: Installation, job: Job, platform: Platform) {
+/** Gets ready to read the caches that this build may read, and gives the flags for that. */
+export async function readCaches(system: System, session: Session, job: Job, platform: Platform): Promise<string[]> {
+  const { installation } = session;
+  if (job.ignoresCaches) return ['--no-cache', '--pull-always'];
+  if (wouldGoStale(installation, job)) {
+    const problem = `building without a cache: buildah ${installation.version} does not notice changes in a bind mount`;
+    system.report.warn(`${problem}. Use COPY, or buildah 1.39 or later.`, job.image.dockerfile);
+    return ['--no-cache'];
+  }
   const sources = job.registryCache ? buildahCache(job.registryCache, platform).read : [];
-  const usable = installation.readsSeveralCaches ? sources : await firstFilled(system, job, sources);
-  return usable.map((repository) => `--cache-from=${repository}`);
+  if (!installation.hasEarlyCache) return sources.map((source) => `--cache-from=${source}`);
+  const source = await bestSource(system, job, sources);
+  if (!source) return [];
+  await pullArgSteps(system, job, session, source);
+  return [`--cache-from=${source}`];
 }
 
 /** Once a branch has exported its cache, that holds all that it took from the releases' cache. */
-async function firstFilled(system: System, { insecure }: Job, sources: readonly string[]): Promise<readonly string[]> {
-  const [own, ...others] = sources;
-  if (!own || others.length === 0) return sources;
-  const tags = await openRegistries(system, { insecure })
-    .repository(own)
-    .tags()
-    .catch(() => []);
-  return tags.length > 0 ? [own] : others;
+async function bestSource(system: System, { insecure }: Job, [own, releases]: readonly string[]) {
+  if (!own || !releases) return own;
+  const repository = openRegistries(system, { insecure }).repository(own);
+  const tags = await repository.tags().catch(() => []);
+  return tags.length > 0 ? own : releases;
 }

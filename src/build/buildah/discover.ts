@@ -25,7 +25,7 @@ export async function discoverBuildah(system: System): Promise<Discovery> {
   }
   const backend = buildahBackend({
     version,
-    readsSeveralCaches: isAtLeast(29),
+    hasEarlyCache: !isAtLeast(29),
     hashesBindMounts: isAtLeast(39),
     containersFolder: `${facts.store.GraphRoot}/${facts.store.GraphDriverName}-containers`,
     env: await runtimeChoice(system.env, facts.host),

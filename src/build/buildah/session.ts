@@ -10,7 +10,8 @@ import type { Workspace } from '../workspace.ts';
 /** The buildah that is installed here. */
 export interface Installation {
   readonly version: string;
-  readonly readsSeveralCaches: boolean;
+  /** Before 1.29 it reads only one registry cache, and no ARG step from it. */
+  readonly hasEarlyCache: boolean;
   /** Whether a change in what `RUN --mount=type=bind` mounts makes that step run again. */
   readonly hashesBindMounts: boolean;
   readonly containersFolder: string;
@@ -18,6 +19,7 @@ export interface Installation {
 }
 
 export interface Session {
+  readonly installation: Installation;
   /** A private folder. */
   readonly folder: string;
   readonly env: Environment;
@@ -47,7 +49,7 @@ export async function withSession<T>(
   };
   const id = `goldseal-${randomUUID()}`;
   try {
-    return await work({ folder, env, marker: `--secret=id=${id},src=/dev/null` });
+    return await work({ installation, folder, env, marker: `--secret=id=${id},src=/dev/null` });
   } catch (error) {
     await removeContainers(system, installation, id);
     throw error;

@@ -65,6 +65,7 @@ export function buildxBackend(instance: Instance, { lacksBridge }: { lacksBridge
   return {
     name: 'buildx',
     description: `buildx (${instance.name}, ${instance.driver} driver)`,
+    platformsAtOnce: 4,
 
     async build(system, workspace, platform, folder) {
       const { job } = workspace;
