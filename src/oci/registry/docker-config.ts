@@ -75,6 +75,6 @@ async function askHelper(system: System, helper: string, server: string, configS
 function invalid(problem: string, where: string): UsageError {
   return new UsageError('REGISTRY_CREDENTIALS_INVALID', problem, {
     where,
-    hint: 'The format is that of Docker\'s config.json: {"auths": {"HOST": {"auth": "BASE64"}}}.',
+    hint: 'The format is that of Docker\'s config.json, with no comments or trailing commas: {"auths": {"HOST": {"auth": "BASE64"}}}.',
   });
 }

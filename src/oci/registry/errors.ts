@@ -43,6 +43,7 @@ export function registryError(response: HttpResponse, { action, where, source }:
   if (status === 413) {
     return failure('REGISTRY_ERROR', 'it is too large', 'Raise the limit of the registry, or of the proxy before it.');
   }
+  if (status === 507) return failure('REGISTRY_ERROR', "the registry's storage is full", 'Free some space there.');
   return status >= 500
     ? failure('REGISTRY_ERROR', 'the registry keeps failing', 'Run the same command again once it is back.')
     : failure('REGISTRY_ERROR', 'the registry refused');

@@ -158,6 +158,7 @@ describe('pushing', () => {
 });
 
 test.each([
+  [{ status: 507 }, { message: expect.stringContaining('storage is full') }],
   [refusal(403, 'DENIED', 'no'), { code: 'REGISTRY_DENIED', details: 'DENIED: no' }],
   [refusal(400, 'TAG_INVALID', 'the repository is immutable'), { code: 'TAG_IMMUTABLE' }],
   [
