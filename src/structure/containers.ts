@@ -2,10 +2,9 @@ import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { lazy } from '../core/concurrency.ts';
 import { formatPlatform } from '../core/platform.ts';
-import type { PlatformImage } from '../oci/image.ts';
 import type { System } from '../sys/system.ts';
 import { canRun } from './runners/probe.ts';
-import type { ContainerOptions, Execute, LoadedImage, Runner } from './runners/types.ts';
+import type { ContainerOptions, Execute, LoadedImage, RunnableImage, Runner } from './runners/types.ts';
 
 export interface NotRun {
   readonly status: 'not-run';
@@ -22,7 +21,7 @@ const PARALLEL_CONTAINERS = Math.min(16, 2 * availableParallelism() + 2);
 export async function withContainers<T>(
   system: System,
   runner: Runner | undefined,
-  image: PlatformImage,
+  image: RunnableImage,
   work: (containers: Containers) => Promise<T>,
 ): Promise<T> {
   const inTurn = pLimit(PARALLEL_CONTAINERS);

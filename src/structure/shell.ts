@@ -27,7 +27,8 @@ export type Shell = (script: Script) => Promise<Outcome>;
 
 const LONGEST_TRANSCRIPT = MIB;
 
-export function openShell(system: System, suite: Suite, containers: Containers): Shell {
+/** A variable from this machine overrides the image's own, but not one that the suite sets. */
+export function openShell(system: System, suite: Suite, imageEnv: Variables, containers: Containers): Shell {
   const { user, privileged, capabilities, allocateTty, network, timeout } = suite.containerRunOptions;
   const bindMounts = suite.containerRunOptions.bindMounts.map((mount) =>
     mount.replace(/^\.[^:]*/, (source) => resolve(suite.folder, source)),
@@ -38,9 +39,13 @@ export function openShell(system: System, suite: Suite, containers: Containers):
   return (script) =>
     inOrder(async () => {
       const hostEnv = await hostVariables();
+      const withoutShadowed = (env: Variables) =>
+        new Map([...env].filter(([name, value]) => !hostEnv.has(name) || value !== imageEnv.get(name)));
       const limits = { network: script.network ?? network, timeoutMs: script.timeoutMs ?? timeout };
       return containers({ user, privileged, capabilities, bindMounts, ...limits }, (execute) =>
-        runScript(script, (step) => execute({ ...step, hostEnv, tty: allocateTty && step === script.main })),
+        runScript(script, (step) =>
+          execute({ ...step, env: withoutShadowed(step.env), hostEnv, tty: allocateTty && step === script.main }),
+        ),
       );
     });
 }

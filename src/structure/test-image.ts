@@ -5,7 +5,6 @@ import { formatPlatform, matchesPlatform, type Platform } from '../core/platform
 import { type PlatformImage, platformImages } from '../oci/image.ts';
 import { commandsOnPath, environmentOf } from '../oci/layers/commands.ts';
 import { readFileSystem } from '../oci/layers/file-system.ts';
-import type { Image } from '../oci/types.ts';
 import type { System } from '../sys/system.ts';
 import { commandTests } from './checks/command.ts';
 import { contentTests, licenseTests, namesToRead } from './checks/content.ts';
@@ -16,13 +15,13 @@ import { type Needle, needlesOf, searchSecrets } from './checks/secrets.ts';
 import { toolTests } from './checks/tools.ts';
 import { withContainers } from './containers.ts';
 import type { PlatformRun, TestResult, TestRun } from './results.ts';
-import type { Runner } from './runners/types.ts';
+import type { Runner, TestedImage } from './runners/types.ts';
 import { openShell } from './shell.ts';
 import type { Suite } from './suite/load.ts';
 import { withPairs } from './variables.ts';
 
 export interface TestRequest {
-  readonly image: Image;
+  readonly image: TestedImage;
   /** None where the config waives them: the image is then only searched for secrets. */
   readonly suites: readonly Suite[];
   /** Without one, commands are reported as not run. */
@@ -72,12 +71,13 @@ async function testPlatform(
   const names = new Set(suites.flatMap(namesToRead));
   const keep = (path: string) => names.has(posix.basename(path));
   const files = lazy(() => readFileSystem(image, { signal: system.signal, keep, watch: search?.watch }));
+  const imageEnv = environmentOf(image.config.config);
 
-  const ownTests = withContainers(system, runner, image, (containers) => {
+  const ownTests = withContainers(system, runner, { ...image, engineId: request.image.engineId }, (containers) => {
     const contexts = suites.map((suite): Context => {
-      const env = withPairs(environmentOf(image.config.config), suite.globalEnvVars);
+      const env = withPairs(imageEnv, suite.globalEnvVars);
       const variables = new Map([...env, ...Object.entries(request.variables)]);
-      return { suite, image, env, variables, files, redact, shell: openShell(system, suite, containers) };
+      return { suite, image, env, variables, files, redact, shell: openShell(system, suite, imageEnv, containers) };
     });
     return allFinished(contexts.flatMap((context) => CHECKS.map(async (check) => check(context))));
   });

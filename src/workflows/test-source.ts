@@ -6,7 +6,7 @@ import { parseReference } from '../core/reference.ts';
 import { MIB } from '../core/text.ts';
 import { openLayout } from '../oci/layout.ts';
 import type { Image } from '../oci/types.ts';
-import type { RunnerName } from '../structure/runners/types.ts';
+import type { RunnerName, TestedImage } from '../structure/runners/types.ts';
 import { exists, unlessMissing } from '../sys/files.ts';
 import type { System } from '../sys/system.ts';
 
@@ -22,7 +22,7 @@ const TRANSPORT = /^(?:oci|oci-archive|docker-archive):/;
 const ARCHIVE = /\.(?:tar|tgz|tar\.gz|tar\.zst)$/i;
 
 /** Finds the image that a user named: on disk, in an engine or in a registry. */
-export async function findImage(system: System, name: string, options: SourceOptions): Promise<Image> {
+export async function findImage(system: System, name: string, options: SourceOptions): Promise<TestedImage> {
   const path = await pathIn(name, options.cwd);
   if (path !== undefined) return openFromDisk(system, path, options);
   const reference = parseReference(name);

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { extract, type Header } from 'tar-stream';
+import { extract, type Header, pack } from 'tar-stream';
 import type { Bytes } from './decompress.ts';
 
 export type FileType = 'file' | 'directory' | 'symlink' | 'character-device' | 'block-device' | 'fifo';
@@ -32,6 +33,14 @@ export async function readTar(source: Bytes, visit: EntryVisitor): Promise<void>
     else content.on('end', () => next()).resume();
   });
   await pipeline(source, tar as unknown as NodeJS.WritableStream);
+}
+
+/** An archive of one small file. */
+export function tarOf(name: string, mode: number, content: string | Buffer): Promise<Buffer> {
+  const tar = pack();
+  tar.entry({ name, mode }, content);
+  tar.finalize();
+  return buffer(tar as Bytes);
 }
 
 export function absolutePath(name: string): string {

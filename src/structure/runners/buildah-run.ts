@@ -1,8 +1,8 @@
-import { lazy } from '../../core/concurrency.ts';
 import { codeOf } from '../../core/errors.ts';
 import { withTempFolder } from '../../sys/files.ts';
-import { findProgram, programFailed, type RunResult } from '../../sys/process.ts';
+import { programFailed, type RunResult } from '../../sys/process.ts';
 import type { System } from '../../sys/system.ts';
+import type { Isolation, Launch } from './buildah-isolation.ts';
 import { exited, notStarted, TOO_MUCH_OUTPUT, timedOut } from './output.ts';
 import type { ContainerOptions, Execution, Step } from './types.ts';
 
@@ -11,71 +11,49 @@ export type RunIn = (system: System, container: string, step: Step, options: Con
 // buildah writes its own messages into the command's stderr.
 const EPILOGUE =
   /(?:subprocess exited (?:with status|on) .*\n)*[Ee]rror:? (?:while running runtime: )?exit status \d+\n$/;
-const NOT_STARTED = /^(?:error running container: .*|process failed to start with error: )/;
-const BAD_COMMAND =
-  /exec: \\?".*?(?="\n|process exited|$)|fork\/exec .*?(?=process exited|$)|executable file .*|open executable.*/m;
+const NOT_STARTED = /^(?:error running (?:container|subprocess)|process failed to start with error): /;
+const BAD_COMMAND = /(?:exec: \\?"|fork\/exec |executable file |open executable).*?(?="$|process exited|$)/m;
 const BUILDAH_FAILED = 125;
 
-/** Uses an OCI runtime where one works, and else chroot, which is all that an unprivileged CI job can have. */
-export async function openIsolation(host: System, named: string | undefined): Promise<RunIn> {
-  const { env } = host;
-  // crun, which buildah prefers, refuses hosts with hybrid cgroups.
-  const runtime = named ?? (env.BUILDAH_RUNTIME ? undefined : await findProgram(env, 'runc'));
-  const mayFallBack = !env.BUILDAH_ISOLATION && !named;
-  let usesChroot = env.BUILDAH_ISOLATION === 'chroot';
-  const offlinePrefix = lazy(() => findOfflinePrefix(host));
-
-  const commandFor = async ({ network }: ContainerOptions, inChroot: boolean) => {
-    if (inChroot) return [...(network === 'none' ? await offlinePrefix() : []), 'buildah', 'run', '--isolation=chroot'];
-    // A private network with a way out needs plugins that few hosts without a daemon have.
-    return [
-      'buildah',
-      'run',
-      `--network=${network === 'none' ? 'none' : 'host'}`,
-      ...(runtime ? [`--runtime=${runtime}`] : []),
-    ];
-  };
-
-  return async function runIn(system, container, step, options) {
-    const inChroot = usesChroot;
+/** Uses the first of `isolations` that works on this machine. */
+export function runningIn(isolations: readonly Isolation[]): RunIn {
+  const broken = new Set<Isolation>();
+  let working: Isolation | undefined;
+  return async (system, container, step, options) => {
     await passHostVariables(system, container, step);
-    const command = [
-      ...(await commandFor(options, inChroot)),
-      ...runFlags(step, options),
-      container,
-      '--',
-      ...step.argv,
-    ];
-    const result = await attempt(system, command, options.timeoutMs);
-    if ('end' in result) return result;
-    const badCommand = NOT_STARTED.test(result.stderr) && BAD_COMMAND.exec(result.stderr)?.[0];
-    if (badCommand) return notStarted(badCommand.replaceAll('\\"', '"'));
-    if (!isOwnFailure(result)) return exited(result.exitCode, result.stdout, result.stderr.replace(EPILOGUE, ''));
-    if (inChroot || !mayFallBack) throw programFailed('buildah run', result);
-    usesChroot = true;
-    return runIn(system, container, step, options);
+    const args = [...runFlags(step, options), container, '--', ...step.argv];
+    let failure: unknown;
+    for (const isolation of isolations.filter((candidate) => !broken.has(candidate))) {
+      const result = await attempt(system, await isolation(step, options), args, options.timeoutMs);
+      if ('end' in result) {
+        working = isolation;
+        return result;
+      }
+      failure = programFailed('buildah run', result);
+      const blamesOptions =
+        result.exitCode === BUILDAH_FAILED && !/runtime|runc|crun|not permitted/i.test(result.stderr);
+      // One test's trouble is no reason to give the others weaker isolation.
+      if (blamesOptions || isolation === working) break;
+      if (isolation !== isolations.at(-1)) broken.add(isolation);
+    }
+    throw failure;
   };
 }
 
-function isOwnFailure({ exitCode, stderr }: RunResult): boolean {
-  if (exitCode === 0) return false;
-  return (
-    NOT_STARTED.test(stderr) ||
-    /^error running subprocess: /.test(stderr) ||
-    (exitCode === BUILDAH_FAILED && !EPILOGUE.test(stderr))
-  );
-}
-
+/** What the command came to, or else buildah's own failure. */
 async function attempt(
   system: System,
-  [program = '', ...args]: string[],
+  { command, env }: Launch,
+  args: readonly string[],
   timeoutMs: number,
-): Promise<RunResult | Execution> {
+): Promise<Execution | RunResult> {
+  const [program = '', ...flags] = command;
   try {
     // buildah leaves its bundle in TMPDIR when it is stopped.
-    return await withTempFolder('run', (TMPDIR) =>
-      system.run(program, args, { env: { TMPDIR }, timeoutMs, mayFail: true }),
+    const result = await withTempFolder('run', (TMPDIR) =>
+      system.run(program, [...flags, ...args], { env: { ...env, TMPDIR }, timeoutMs, mayFail: true }),
     );
+    return executionOf(result) ?? result;
   } catch (error) {
     const code = codeOf(error);
     if (code !== 'PROGRAM_TIMEOUT' && code !== 'OUTPUT_TOO_LARGE') throw error;
@@ -85,6 +63,16 @@ async function attempt(
       stderr: '',
     };
   }
+}
+
+function executionOf({ exitCode, stdout, stderr }: RunResult): Execution | undefined {
+  if (exitCode === 0) return exited(exitCode, stdout, stderr);
+  if (NOT_STARTED.test(stderr)) {
+    const problem = BAD_COMMAND.exec(stderr)?.[0];
+    return problem ? notStarted(problem.replaceAll('\\"', '"')) : undefined;
+  }
+  const commandsOwn = stderr.replace(EPILOGUE, '');
+  return exitCode === BUILDAH_FAILED && commandsOwn === stderr ? undefined : exited(exitCode, stdout, commandsOwn);
 }
 
 function runFlags({ env, tty = false }: Step, { user, bindMounts = [] }: ContainerOptions): string[] {
@@ -101,15 +89,4 @@ async function passHostVariables(system: System, container: string, { hostEnv }:
   if (!hostEnv?.size) return;
   const flags = Array.from(hostEnv.keys(), (name) => `--env=${name}`);
   await system.run('buildah', ['config', ...flags, container], { env: Object.fromEntries(hostEnv) });
-}
-
-/** A chroot shares the host's network, unless buildah itself is started without one. */
-async function findOfflinePrefix(system: System): Promise<string[]> {
-  const works = await system.run('unshare', ['--net', 'true']).then(
-    () => true,
-    () => false,
-  );
-  if (works) return ['unshare', '--net'];
-  system.report.warn('buildah runs in a chroot here and cannot cut off the network: command tests can reach it');
-  return [];
 }

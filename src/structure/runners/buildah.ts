@@ -6,12 +6,13 @@ import { hostPlatform } from '../../core/platform.ts';
 import { lastLines } from '../../core/text.ts';
 import { withTempFolder, writeAtomically } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
-import { openIsolation, type RunIn } from './buildah-run.ts';
+import { isolationsFor } from './buildah-isolation.ts';
+import { type RunIn, runningIn } from './buildah-run.ts';
 import { copyOf, type ImageCopy } from './copy.ts';
 import type { ContainerOptions, LoadedImage, RunnableImage, Runner } from './types.ts';
 
-export async function buildahRunner(system: System, runtime: string | undefined): Promise<Runner> {
-  const runIn = await openIsolation(system, runtime);
+export async function buildahRunner(system: System, buildah: string, runtime: string | undefined): Promise<Runner> {
+  const runIn = runningIn(await isolationsFor(system, buildah, runtime));
   return {
     name: 'buildah',
     architecture: hostPlatform().architecture,

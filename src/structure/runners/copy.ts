@@ -13,7 +13,6 @@ export interface ImageCopy {
   readonly layers: ReadonlyMap<string, Descriptor>;
 }
 
-/** On every image and container that goldseal makes for a test. */
 const TEST_LABEL = 'dev.goldseal.test';
 
 /**
@@ -21,13 +20,12 @@ const TEST_LABEL = 'dev.goldseal.test';
  * own, so removing it can never take away an image that the user, or another job on this engine, still needs.
  */
 export function copyOf({ platform, manifest, config }: RunnableImage): ImageCopy {
-  const id = randomUUID();
-  const repository = `localhost/goldseal-test-${id}`;
+  const repository = uniqueRepository();
   const name = `${repository}:latest`;
   const { User, Env, WorkingDir, Volumes } = config.config;
   const configBytes = json({
     ...platform,
-    config: { User, Env, WorkingDir, Volumes, Labels: { [TEST_LABEL]: id } },
+    config: { User, Env, WorkingDir, Volumes, Labels: { [TEST_LABEL]: repository } },
     rootfs: { type: 'layers', diff_ids: config.rootfs.diff_ids },
   });
   const configBlob = describeBlob(MEDIA_TYPES.config, configBytes);
@@ -55,6 +53,10 @@ export function copyOf({ platform, manifest, config }: RunnableImage): ImageCopy
     ]),
     layers: new Map(uniqueByDigest(layers).map((layer) => [pathOf(layer.digest), layer])),
   };
+}
+
+export function uniqueRepository(): string {
+  return `localhost/goldseal-test-${randomUUID()}`;
 }
 
 /** Podman and buildah refuse Docker's media types in an OCI manifest. */

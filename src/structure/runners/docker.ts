@@ -1,60 +1,86 @@
 import type Docker from 'dockerode';
+import { lazy } from '../../core/concurrency.ts';
 import { formatPlatform } from '../../core/platform.ts';
+import { tarOf } from '../../oci/layers/tar.ts';
 import type { System } from '../../sys/system.ts';
-import { copyOf } from './copy.ts';
+import { copyOf, uniqueRepository } from './copy.ts';
 import { discard, type Engine, request } from './docker-engine.ts';
 import { loadCopy } from './docker-load.ts';
 import { runToEnd } from './docker-run.ts';
 import type { ContainerOptions, Execute, LoadedImage, RunnableImage, Runner, Step } from './types.ts';
 
-/** `runtime` is one that the engine knows by name, such as runsc. */
-export function dockerRunner({ docker, architecture }: Engine, runtime: string | undefined): Runner {
-  return { name: 'docker', architecture, load: (system, image) => load(system, docker, image, runtime) };
+/** An image in an engine, and how its containers are made. */
+interface Base {
+  readonly docker: Docker;
+  readonly image: string;
+  readonly platform: string;
+  /** One that the engine knows by name, such as runsc. */
+  readonly runtime: string | undefined;
 }
 
-async function load(system: System, docker: Docker, image: RunnableImage, runtime?: string): Promise<LoadedImage> {
+const hostsFile = lazy(() => tarOf('etc/hosts', 0o644, '127.0.0.1\tlocalhost\n::1\tlocalhost\n'));
+
+export function dockerRunner({ docker, architecture }: Engine, runtime: string | undefined): Runner {
+  async function load(system: System, image: RunnableImage): Promise<LoadedImage> {
+    const name = image.engineId ?? (await loadImage(system, docker, image));
+    const base = { docker, image: name, platform: formatPlatform(image.platform), runtime };
+    return {
+      inWorkspace: (options, work) => inWorkspace(system, base, options, work),
+      unload: async () => (image.engineId ? undefined : removeImage(system, docker, name)),
+    };
+  }
+  return { name: 'docker', architecture, load };
+}
+
+async function loadImage(system: System, docker: Docker, image: RunnableImage): Promise<string> {
   const copy = copyOf(image);
-  const removeImage = (name: string) =>
-    discard(system, `the image ${name}`, docker.getImage(name).remove({ noprune: true }));
   try {
     await loadCopy(docker, copy, image, system.signal);
+    return copy.name;
   } catch (error) {
-    await removeImage(copy.name);
+    await removeImage(system, docker, copy.name);
     throw error;
   }
-
-  return {
-    unload: () => removeImage(copy.name),
-    async inWorkspace(options, work) {
-      const cleanUps: (() => Promise<void>)[] = [];
-      let latest: Docker.Container | undefined;
-      const snapshot = async (container: Docker.Container) => {
-        const [repo, tag] = [copy.repository, container.id];
-        cleanUps.unshift(() => removeImage(`${repo}:${tag}`));
-        await request('keep the files of a setup command', container.commit({ repo, tag }));
-        return `${repo}:${tag}`;
-      };
-      const execute: Execute = async (step) => {
-        system.signal.throwIfAborted();
-        const Image = latest ? await snapshot(latest) : copy.name;
-        const settings = { ...settingsOf(step, options, runtime), Image };
-        const query = { platform: formatPlatform(image.platform) };
-        const container = await request('create a container', docker.createContainer({ ...settings, ...query }));
-        cleanUps.unshift(() => discard(system, 'a container', container.remove({ force: true, v: true })));
-        latest = container;
-        return runToEnd(container, step, options.timeoutMs, system.signal);
-      };
-      try {
-        return await work(execute);
-      } finally {
-        for (const cleanUp of cleanUps) await cleanUp();
-      }
-    },
-  };
 }
 
-function settingsOf(step: Step, options: ContainerOptions, runtime?: string): Docker.ContainerCreateOptions {
+/** A container runs one command, so each step after the first starts from a commit of the one before. */
+async function inWorkspace<T>(
+  system: System,
+  base: Base,
+  options: ContainerOptions,
+  work: (execute: Execute) => Promise<T>,
+) {
+  const cleanUps: (() => Promise<void>)[] = [];
+  let latest: Docker.Container | undefined;
+  const commit = async (container: Docker.Container) => {
+    const repo = uniqueRepository();
+    cleanUps.unshift(() => removeImage(system, base.docker, repo));
+    await request('keep the files of a setup command', container.commit({ repo, tag: 'latest' }));
+    return repo;
+  };
+  const execute: Execute = async (step) => {
+    system.signal.throwIfAborted();
+    const settings = settingsOf({ ...base, image: latest ? await commit(latest) : base.image }, step, options);
+    // Unless they are kept apart, dockerode puts all settings into the URL too, and with them into the engine's log.
+    const parts = { _query: { platform: base.platform }, _body: settings } as Docker.ContainerCreateOptions;
+    const container = await request('create a container', base.docker.createContainer(parts));
+    cleanUps.unshift(() => discard(system, 'a container', container.remove({ force: true, v: true })));
+    latest = container;
+    if (settings.NetworkDisabled)
+      await request('write /etc/hosts', container.putArchive(await hostsFile(), { path: '/' }));
+    return runToEnd(container, step, options.timeoutMs, system.signal);
+  };
+  try {
+    return await work(execute);
+  } finally {
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
+}
+
+function settingsOf({ image, runtime }: Base, step: Step, options: ContainerOptions): Docker.ContainerCreateOptions {
+  const { bindMounts = [] } = options;
   return {
+    Image: image,
     // With an entrypoint given, no engine adds a command of the image's own.
     Entrypoint: [...step.argv],
     Cmd: [],
@@ -63,13 +89,21 @@ function settingsOf(step: Step, options: ContainerOptions, runtime?: string): Do
     Tty: step.tty,
     AttachStdout: true,
     AttachStderr: true,
+    Healthcheck: { Test: ['NONE'] },
+    // Even the network "none" costs Docker a third of a container's time, and adds only /etc/hosts. We write that
+    // ourselves, unless a mount might put one of the user's files in its place.
+    NetworkDisabled: options.network === 'none' && bindMounts.length === 0,
     HostConfig: {
       NetworkMode: options.network,
       Privileged: options.privileged,
       CapAdd: options.capabilities,
-      Binds: options.bindMounts && [...options.bindMounts],
+      Binds: [...bindMounts],
       Runtime: runtime,
       LogConfig: { Type: 'none', Config: {} },
     },
   };
+}
+
+function removeImage(system: System, docker: Docker, name: string): Promise<void> {
+  return discard(system, `the image ${name}`, docker.getImage(name).remove({ noprune: true }));
 }

@@ -21,8 +21,9 @@ const OPENERS: Readonly<Record<RunnerName, (system: System, runtime: string | un
     return dockerRunner(await connectEngine(system), runtime);
   },
   async buildah(system, runtime) {
-    if (!(await findProgram(system.env, 'buildah'))) throw new Error('it is not on PATH');
-    return (await import('./buildah.ts')).buildahRunner(system, runtime);
+    const buildah = await findProgram(system.env, 'buildah');
+    if (!buildah) throw new Error('it is not on PATH');
+    return (await import('./buildah.ts')).buildahRunner(system, buildah, runtime);
   },
 };
 

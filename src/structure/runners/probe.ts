@@ -1,7 +1,6 @@
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { pack } from 'tar-stream';
 import type { Platform } from '../../core/platform.ts';
+import { tarOf } from '../../oci/layers/tar.ts';
 import { describeBlob } from '../../oci/manifest.ts';
 import type { System } from '../../sys/system.ts';
 import { exitProgram } from './exit-program.ts';
@@ -30,10 +29,7 @@ export async function canRun(system: System, runner: Runner, platform: Platform)
 }
 
 async function imageOf(platform: Platform, program: Buffer): Promise<RunnableImage> {
-  const tar = pack();
-  tar.entry({ name: 'probe', mode: 0o755 }, program);
-  tar.finalize();
-  const bytes = await buffer(tar as AsyncIterable<Buffer>);
+  const bytes = await tarOf('probe', 0o755, program);
   const layer = describeBlob('application/vnd.oci.image.layer.v1.tar', bytes);
   return {
     platform,

@@ -1,7 +1,10 @@
 import type { Platform } from '../../core/platform.ts';
-import type { ContentStore, Descriptor, ImageConfig } from '../../oci/types.ts';
+import type { ContentStore, Descriptor, Image, ImageConfig } from '../../oci/types.ts';
 import type { System } from '../../sys/system.ts';
 import type { Variables } from '../variables.ts';
+
+/** An image, and its id in the engine if it came from there. */
+export type TestedImage = Image & Pick<RunnableImage, 'engineId'>;
 
 export type RunnerName = 'docker' | 'buildah';
 
@@ -20,6 +23,8 @@ export interface RunnableImage {
   readonly manifest: { readonly layers: readonly Descriptor[] };
   readonly config: ImageConfig;
   readonly store: Pick<ContentStore, 'openBlob'>;
+  /** Where the image was taken from Docker or Podman, which then need not load it. */
+  readonly engineId?: string | undefined;
 }
 
 export interface LoadedImage {

@@ -10,10 +10,11 @@ import { exists, writeAtomically } from '../../sys/files.ts';
 import { findProgram } from '../../sys/process.ts';
 import type { System } from '../../sys/system.ts';
 import { connectEngine, request, statusOf } from '../runners/docker-engine.ts';
+import type { TestedImage } from '../runners/types.ts';
 import { openArchive } from './archive.ts';
 
 /** Copies an image from Docker or Podman into `folder`, if there is an engine and it has the image. */
-export async function findInEngine(system: System, name: string, folder: string): Promise<Image | undefined> {
+export async function findInEngine(system: System, name: string, folder: string): Promise<TestedImage | undefined> {
   const engine = await connectEngine(system).catch((error) => {
     if (codeOf(error) !== 'ENGINE_UNAVAILABLE') throw error;
   });
@@ -23,7 +24,7 @@ export async function findInEngine(system: System, name: string, folder: string)
   // By id, since a name without a tag stands for all of its tags here.
   const saved = (await request(`save ${name}`, engine.docker.getImage(found.Id).get())) as Readable;
   const image = await openArchive(addAbortSignal(system.signal, saved), folder, name, system.signal);
-  return withoutAbsentPlatforms(system, image, folder);
+  return { ...(await withoutAbsentPlatforms(system, image, folder)), engineId: found.Id };
 }
 
 export async function findInBuildah(system: System, name: string, folder: string): Promise<Image | undefined> {
