@@ -20,6 +20,8 @@ export interface Outcome {
   /** Printed otherwise. */
   readonly text: string;
   readonly failure?: GoldsealError | undefined;
+  /** Shown after it. `failure` alone decides the exit code. */
+  readonly otherFailures?: readonly GoldsealError[] | undefined;
   /** For a command that passes on another program's. */
   readonly exitCode?: number | undefined;
 }

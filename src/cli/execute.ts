@@ -32,7 +32,8 @@ export async function execute(asJson: boolean, run: (system: System) => Promise<
   process.exitCode = outcome.exitCode ?? (outcome.failure ? exitCodeOf(outcome.failure) : 0);
 }
 
-function print({ json, text, failure }: Outcome, asJson: boolean, env: Environment, { redact }: Redactor): void {
+function print(outcome: Outcome, asJson: boolean, env: Environment, { redact }: Redactor): void {
+  const { json, text, failure, otherFailures = [] } = outcome;
   if (asJson && json) {
     const document = failure ? { ...json, error: errorJson(failure) } : json;
     const masked = (_key: string, value: unknown) => (typeof value === 'string' ? redact(value) : value);
@@ -40,9 +41,10 @@ function print({ json, text, failure }: Outcome, asJson: boolean, env: Environme
   } else if (text) {
     process.stdout.write(redact(text.endsWith('\n') ? text : `${text}\n`));
   }
-  if (!failure) return;
-  process.stderr.write(redact(`${renderError(failure, styleFor(env, process.stderr))}\n`));
-  if (env.GOLDSEAL_DEBUG) process.stderr.write(redact(`${inspect(failure, { depth: 4 })}\n`));
+  for (const error of new Set(failure ? [failure, ...otherFailures] : [])) {
+    process.stderr.write(redact(`${renderError(error, styleFor(env, process.stderr))}\n`));
+    if (env.GOLDSEAL_DEBUG) process.stderr.write(redact(`${inspect(error, { depth: 4 })}\n`));
+  }
 }
 
 function chooseProgress(env: Environment, { redact }: Redactor): Progress {

@@ -37,6 +37,15 @@ export function selectUnits({ units }: Project, names: readonly string[]): reado
   return names.length > 0 ? units.filter(({ name }) => names.includes(name)) : units;
 }
 
+export function repositoryNameOf(project: Project, image: ImageUnit): string {
+  if (image.repository) return image.repository;
+  project.assertVariablesSet(['registry']);
+  throw new UsageError('REGISTRY_MISSING', `there is no registry for the image ${image.name}`, {
+    where: project.file,
+    hint: 'Set "registry" in goldseal.yaml, or GOLDSEAL_REGISTRY. "goldseal sandbox" needs neither.',
+  });
+}
+
 /** Where a unit's settings are in the config. */
 export function configPathOf({ kind, name }: Unit): Path {
   return [`${kind}s`, name];

@@ -37,10 +37,6 @@ export const imageSchema = z.strictObject({
     .boolean()
     .default(false)
     .describe('Release even where command tests cannot run for a foreign platform'),
-  sbom: z
-    .boolean()
-    .optional()
-    .describe('Demand an SBOM, or go without; by default one is made where syft is installed'),
 });
 
 export type ImageSettings = z.output<typeof imageSchema>;

@@ -1,0 +1,51 @@
+import { availableParallelism } from 'node:os';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { TestRun } from '../structure/results.ts';
+import { writeAtomically } from '../sys/files.ts';
+import type { BuildOptions } from '../workflows/image/workshop.ts';
+import type { Invocation } from './command.ts';
+import { positiveInteger } from './command.ts';
+
+/** The flags that `build` and `release` share. */
+export interface BuildFlags {
+  readonly builder?: string;
+  readonly cache: boolean;
+  readonly concurrency?: number;
+  readonly junit?: string;
+}
+
+export function addBuildFlags(command: Command): void {
+  command
+    .option('--builder <name>', 'buildx, buildah, or the name of a buildx builder (default: the first that works)')
+    .option('--no-cache', 'build every step again, on freshly pulled base images')
+    .option(
+      '--concurrency <count>',
+      'how many units to work on at once (default: one a core, up to 4)',
+      positiveInteger,
+    )
+    .option('--junit <file>', 'also write the test results to this file');
+}
+
+/** Calls `work` with the options that the flags stand for. The JUnit report is written however it ends. */
+export async function withBuildOptions<T>(
+  { flags, cwd, args, system }: Invocation<BuildFlags>,
+  work: (options: BuildOptions) => Promise<T>,
+): Promise<T> {
+  const runs: TestRun[] = [];
+  const concurrency = flags.concurrency ?? Math.min(availableParallelism(), 4);
+  try {
+    return await work({
+      units: args,
+      builder: flags.builder,
+      readCache: flags.cache,
+      concurrency,
+      onTested: (run) => runs.push(run),
+    });
+  } finally {
+    if (flags.junit) {
+      const { junitOf } = await import('../structure/reports/junit.ts');
+      await writeAtomically(resolve(cwd, flags.junit), system.redactor.redact(junitOf(runs)));
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { Option } from 'commander';
+import { loadProject } from '../../config/project.ts';
+import { BUMPS, type Bump } from '../../version/bump.ts';
+import { release } from '../../workflows/release/release.ts';
+import { addBuildFlags, type BuildFlags, withBuildOptions } from '../build-flags.ts';
+import { type Define, withExamples } from '../command.ts';
+import { failuresOf, unitJson, unitTable } from '../unit-results.ts';
+
+interface Flags extends BuildFlags {
+  readonly bump?: Bump;
+}
+
+export const define: Define = (command, handle) => {
+  command
+    .argument('[unit...]', 'release only these, after what they are built on (default: all)')
+    .addOption(new Option('--bump <level>', 'release even if no commit asks for it').choices(BUMPS));
+  addBuildFlags(command);
+  withExamples(
+    command,
+    'goldseal release',
+    'goldseal release runner --builder buildah',
+    'goldseal release --bump patch --no-cache    # a scheduled rebuild',
+  );
+  handle<Flags>(command, async (invocation) => {
+    const { system, cwd, flags, style } = invocation;
+    const project = await loadProject(system, cwd);
+    const results = await withBuildOptions(invocation, (options) =>
+      release(system, project, { ...options, bump: flags.bump }),
+    );
+    const units = results.map((it) => ({
+      ...unitJson(it),
+      version: it.version ?? null,
+      reference: it.reference ?? null,
+    }));
+    return { json: { units }, text: unitTable(style, results), ...failuresOf(results.map(({ error }) => error)) };
+  });
+};

@@ -1,0 +1,38 @@
+import type { StepCount } from '../build/types.ts';
+import type { Unit } from '../config/units.ts';
+import { type Digest, shortDigest } from '../core/digest.ts';
+import type { GoldsealError } from '../core/errors.ts';
+import type { Outcome } from './command.ts';
+import { errorJson, exitCodeOf } from './failure.ts';
+import { type Style, table } from './style.ts';
+
+interface Result {
+  readonly unit: Unit;
+  readonly status: string;
+  readonly version?: string | undefined;
+  readonly digest?: Digest | undefined;
+  readonly steps?: StepCount | undefined;
+  readonly error?: GoldsealError | undefined;
+}
+
+/** The closing table of `build` and `release`. */
+export function unitTable(style: Style, results: readonly Result[]): string {
+  const rows = results.map(({ unit, status, version, digest, steps }) => [
+    unit.name,
+    status === 'failed' ? style.red(status) : status === 'unchanged' ? style.dim(status) : style.green(status),
+    version ?? '-',
+    digest ? shortDigest(digest) : '-',
+    steps ? `${steps.cached}/${steps.total}` : '-',
+  ]);
+  return table(style, ['UNIT', 'STATUS', 'VERSION', 'DIGEST', 'CACHE HITS'], rows);
+}
+
+export function unitJson({ unit, status, digest, error }: Result) {
+  return { name: unit.name, kind: unit.kind, status, digest: digest ?? null, error: error && errorJson(error) };
+}
+
+/** A "no" outranks "could not finish", since running again would not change it. */
+export function failuresOf(errors: readonly (GoldsealError | undefined)[]): Pick<Outcome, 'failure' | 'otherFailures'> {
+  const sorted = errors.filter((error) => error !== undefined).sort((a, b) => exitCodeOf(a) - exitCodeOf(b));
+  return { failure: sorted[0], otherFailures: sorted.slice(1) };
+}

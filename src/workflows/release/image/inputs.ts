@@ -1,0 +1,52 @@
+// All that a release builds on from the registry is taken by a digest that we signed.
+import type { CacheDigests, ParentImage } from '../../../build/types.ts';
+import type { ImageUnit } from '../../../config/units.ts';
+import { allFinished } from '../../../core/concurrency.ts';
+import type { Digest } from '../../../core/digest.ts';
+import { RefusalError } from '../../../core/errors.ts';
+import type { Repository } from '../../../oci/registry/repository.ts';
+import type { Plan } from '../../plan/types.ts';
+import { plannedIn } from '../origin.ts';
+import type { Services } from '../services.ts';
+
+export interface ReleasedParent extends ParentImage {
+  readonly unit: string;
+  readonly digest: Digest;
+}
+
+// A release whose cache upload failed names none, and the one before it still serves.
+const RELEASES_ASKED_FOR_A_CACHE = 3;
+
+export function releasedParents(services: Services, image: ImageUnit, plan: Plan): Promise<ReleasedParent[]> {
+  return allFinished(
+    image.parents.map(async ({ unit: name, spellings }) => {
+      const { unit, last } = plannedIn(plan, { name }).unitPlan;
+      const repository = services.repositoryOf(unit as ImageUnit);
+      const proof = last && (await (await services.trust()).examine(repository, last));
+      if (!proof?.genuine) {
+        const why = proof ? `${last?.tag}: ${proof.why}` : 'it has none in this history';
+        throw new RefusalError('PARENT_UNVERIFIED', `there is no signed release of ${name} to build on (${why})`, {
+          where: image.dockerfile,
+          hint: `Run "goldseal release ${name} --bump patch" on the newest commit.`,
+        });
+      }
+      return {
+        unit: name,
+        digest: proof.digest,
+        spellings,
+        source: { reference: `${repository.name}@${proof.digest}` },
+      };
+    }),
+  );
+}
+
+/** By tag, the cache would be whatever was last pushed there, by any job that can write to the registry. */
+export async function trustedCaches(services: Services, image: ImageUnit, repository: Repository, plan: Plan) {
+  const { releases, last } = plannedIn(plan, image).unitPlan;
+  const earlier = last ? releases.slice(releases.indexOf(last)).filter(({ record }) => record) : [];
+  for (const release of earlier.slice(0, RELEASES_ASKED_FOR_A_CACHE)) {
+    const proof = await (await services.trust()).examine(repository, release);
+    if (proof.genuine && Object.keys(proof.provenance.caches).length > 0) return proof.provenance.caches;
+  }
+  return {} satisfies CacheDigests;
+}

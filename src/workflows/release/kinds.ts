@@ -1,0 +1,19 @@
+import type { Unit } from '../../config/units.ts';
+import { imageReleaser } from './image/releaser.ts';
+import type { Releaser } from './releaser.ts';
+import type { Services } from './services.ts';
+
+/** For a repository with nothing to build, the git tag is the whole release. */
+const tagOnly: Releaser = {
+  preflight: async () => {},
+  repair: async () => ({ state: 'whole' }),
+  isTaken: async () => false,
+  produce: async () => ({ record: { parents: {} } }),
+  publish: async () => {},
+  referenceOf: () => undefined,
+};
+
+export async function releaserFor(services: Services, unit: Unit, options: { readCache: boolean }): Promise<Releaser> {
+  if (unit.kind === 'image') return imageReleaser(services, unit, options);
+  return tagOnly;
+}

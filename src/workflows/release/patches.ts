@@ -1,0 +1,39 @@
+import { parentsOf } from '../../config/units.ts';
+import { forUnit, type System } from '../../sys/system.ts';
+import type { Job } from './release-unit.ts';
+import type { Repair } from './repair.ts';
+
+/** Adds the releases that no commit asks for, but that the registry's state calls for. */
+export async function withNeededPatches<T extends Job & Repair>(system: System, jobs: readonly T[]): Promise<T[]> {
+  const parents = await parentsToRebuild(system, jobs);
+  return jobs.map((job) => {
+    if (job.lastIsBurned) return { ...job, patchReason: 'the last version cannot be used' };
+    return parents.has(job) ? { ...job, patchReason: 'other images need a signed release of it to build on' } : job;
+  });
+}
+
+/**
+ * An image is only built on a parent that we signed. So where a child is due and its parent's last release is
+ * missing, another tool's or no longer verifies, the parent is due too, and then so are its other children.
+ */
+async function parentsToRebuild(system: System, jobs: readonly (Job & Repair)[]): Promise<Set<Job>> {
+  const due = new Set(jobs.filter(({ planned, lastIsBurned }) => planned.unitPlan.next || lastIsBurned));
+  const rebuilt = new Set<Job>();
+  const isParent = (parent: Job, child: Job) => parentsOf(child.unit).includes(parent.unit.name);
+  // A set's iterator also visits what is added on the way.
+  for (const job of due) {
+    for (const other of jobs) {
+      if (isParent(job, other)) due.add(other);
+      if (!isParent(other, job) || due.has(other) || (await canBeBuiltOn(system, other))) continue;
+      due.add(other);
+      rebuilt.add(other);
+    }
+  }
+  return rebuilt;
+}
+
+/** Where that cannot be told, the child finds out in its turn, and fails alone. */
+async function canBeBuiltOn(system: System, { unit, planned, releaser }: Job): Promise<boolean> {
+  const { last } = planned.unitPlan;
+  return Boolean(last && (await releaser.canBeBuiltOn?.(forUnit(system, unit.name), last).catch(() => true)));
+}

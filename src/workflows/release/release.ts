@@ -1,0 +1,81 @@
+import { type Project, selectUnits } from '../../config/project.ts';
+import type { Unit } from '../../config/units.ts';
+import { allFinished, lazy, mapConcurrent } from '../../core/concurrency.ts';
+import { UsageError } from '../../core/errors.ts';
+import { forUnit, inStep, type System } from '../../sys/system.ts';
+import type { Bump } from '../../version/bump.ts';
+import type { BuildOptions } from '../image/workshop.ts';
+import type { UnitPlan } from '../plan/types.ts';
+import { forEachUnit } from '../schedule.ts';
+import { releaserFor } from './kinds.ts';
+import { openOrigin } from './origin.ts';
+import { withNeededPatches } from './patches.ts';
+import { assertClean, assertReleaseBranch } from './preflight.ts';
+import { type Job, releaseUnit } from './release-unit.ts';
+import { repair } from './repair.ts';
+import { resultOf, type UnitResult } from './result.ts';
+import { openServices, type Services } from './services.ts';
+
+export interface ReleaseOptions extends BuildOptions {
+  readonly bump?: Bump | undefined;
+}
+
+const PARALLEL_CHECKS = 8;
+
+/** The steps of docs/releasing.md, up to each unit's release page. */
+export async function release(system: System, project: Project, options: ReleaseOptions): Promise<UnitResult[]> {
+  const chosen = releasableUnits(project, options.units);
+  if (chosen.length === 0) return [];
+  const origin = await openOrigin(system, project, { units: chosen.map(({ name }) => name), bump: options.bump });
+  assertReleaseBranch(system, origin.plan);
+  for (const warning of origin.plan.warnings) system.report.warn(warning);
+  const services = openServices(system, project, origin, options);
+  const jobs = await allFinished(origin.plan.units.map((unitPlan) => jobFor(system, services, unitPlan, options)));
+
+  await preflight(system, jobs);
+  const repaired = await mapConcurrent(jobs, PARALLEL_CHECKS, async (job) => ({
+    ...job,
+    ...(await repair(forUnit(system, job.unit.name), job)),
+  }));
+  const attempts = await forEachUnit(
+    system,
+    await withNeededPatches(system, repaired),
+    options.concurrency,
+    releaseUnit,
+  );
+
+  // A parent that was not named is only worth a line where something happened to it.
+  return attempts.map(resultOf).filter(({ unit, status }) => chosen.includes(unit) || status !== 'unchanged');
+}
+
+function releasableUnits(project: Project, names: readonly string[]): Unit[] {
+  const units = selectUnits(project, names);
+  const stack = units.find(({ kind, name }) => kind === 'stack' && names.includes(name));
+  if (stack) {
+    throw new UsageError('UNIT_IS_STACK', `${stack.name} is a stack, which is tagged only when it is applied`, {
+      hint: `Run "goldseal infra plan ${stack.name}", and then "goldseal infra apply ${stack.name}".`,
+    });
+  }
+  return units.filter(({ kind }) => kind !== 'stack');
+}
+
+async function jobFor(system: System, services: Services, unitPlan: UnitPlan, options: ReleaseOptions): Promise<Job> {
+  const { origin } = services;
+  const { unit } = unitPlan;
+  const releaser = await releaserFor(services, unit, options);
+  const preflight = lazy(async () => {
+    assertClean(await services.uncommitted(), unit);
+    await allFinished([releaser.preflight(forUnit(system, unit.name)), origin.assertWritable()]);
+  });
+  return { unit, origin, releaser, planned: { plan: origin.plan, unitPlan }, preflight };
+}
+
+/** Step 1. A fault that not all units share is left for the unit's turn, where it stops only its dependents. */
+async function preflight(system: System, jobs: readonly Job[]): Promise<void> {
+  const due = jobs.filter(({ planned }) => planned.unitPlan.next);
+  if (due.length === 0) return;
+  await inStep(system, 'preflight', async () => {
+    const faults = await mapConcurrent(due, PARALLEL_CHECKS, (job) => job.preflight().catch((error: unknown) => error));
+    if (faults.every(Boolean)) throw faults[0];
+  });
+}

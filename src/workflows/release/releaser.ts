@@ -1,0 +1,47 @@
+import type { StepCount } from '../../build/types.ts';
+import type { System } from '../../sys/system.ts';
+import type { Release } from '../../version/release.ts';
+import type { TagRecord } from '../../version/tag-message.ts';
+import type { Plan } from '../plan/types.ts';
+
+/** What differs between the kinds of unit. Each releaser is made for one unit; the engine holds the order. */
+export interface Releaser {
+  /** Step 1: fails at once over anything that would stop `produce` or `publish`. Called only if there is work. */
+  preflight(system: System): Promise<void>;
+  /** Step 2, for a recent release of ours: does what is missing of step 8. Cheap where nothing is. */
+  repair(system: System, release: Release): Promise<Condition>;
+  /** Whether the registry already holds this version, which no git tag has claimed. */
+  isTaken(system: System, version: string): Promise<boolean>;
+  /** Steps 3 to 6. Nothing that it writes can be found by version. */
+  produce(system: System, version: string, plan: Plan): Promise<Product>;
+  /** Step 8, once the tag for what `produce` made is ours. */
+  publish(system: System, release: Release): Promise<void>;
+  /** Whether dependents may be built on this release. Only kinds that others are built on have it. */
+  canBeBuiltOn?(system: System, release: Release): Promise<boolean>;
+  /** The end of step 8, where the kind has floating tags. Resolves to whether any was moved. */
+  settleFloatingTags?(system: System, around: readonly Release[], known: readonly Release[]): Promise<boolean>;
+  /** For `goldseal audit`: holds every release, whoever tagged it, against the registry. Writes nothing. */
+  audit?(system: System, releases: readonly Release[]): Promise<Finding[]>;
+  /** How consumers name the release. */
+  referenceOf(release: Release): string | undefined;
+  /** Markdown for the end of the forge release. */
+  appendixOf?(system: System, release: Release): Promise<string>;
+}
+
+export interface Product {
+  /** What the git tag will say. */
+  readonly record: Omit<TagRecord, 'unit' | 'run'>;
+  readonly steps?: StepCount | undefined;
+}
+
+export type Condition =
+  | { readonly state: 'whole' | 'repaired' }
+  /** It can never be finished. If it is the last release, a patch takes its place. */
+  | { readonly state: 'burned'; readonly why: string };
+
+export interface Finding {
+  readonly version: string;
+  /** `unchecked` is another tool's release, and `withdrawn` one that a trust rule refuses anyway. */
+  readonly status: 'ok' | 'unchecked' | 'withdrawn' | 'missing' | 'moved' | 'unverified' | 'unfinished';
+  readonly detail?: string | undefined;
+}

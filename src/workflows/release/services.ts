@@ -1,0 +1,48 @@
+import { type Project, repositoryNameOf } from '../../config/project.ts';
+import type { ImageUnit } from '../../config/units.ts';
+import { lazy } from '../../core/concurrency.ts';
+import { openRegistries } from '../../oci/registry/registries.ts';
+import type { Repository } from '../../oci/registry/repository.ts';
+import type { System } from '../../sys/system.ts';
+import type { Signer } from '../../trust/sign/signer.ts';
+import type { Workshop, WorkshopOptions } from '../image/workshop.ts';
+import type { Origin } from './origin.ts';
+import type { OwnTrust } from './own-trust.ts';
+import { uncommittedChanges } from './preflight.ts';
+
+/** What the units of one run share. Each is loaded on first use, so a run with nothing to do needs none. */
+export interface Services {
+  readonly project: Project;
+  readonly origin: Origin;
+  repositoryOf(image: ImageUnit): Repository;
+  /** As they were before the first build. */
+  uncommitted(): Promise<readonly string[]>;
+  /** Fails unless what it signs would verify as this project's. */
+  signer(): Promise<Signer>;
+  trust(): Promise<OwnTrust>;
+  workshop(): Promise<Workshop>;
+}
+
+export function openServices(
+  system: System,
+  project: Project,
+  origin: Origin,
+  options: WorkshopOptions = {},
+): Services {
+  const registries = openRegistries(system, { insecure: project.config.insecureRegistries });
+  const trust = lazy(async () => (await import('./own-trust.ts')).openOwnTrust(system, project, origin.plan));
+  return {
+    project,
+    origin,
+    repositoryOf: (image) => registries.repository(repositoryNameOf(project, image)),
+    uncommitted: lazy(() => uncommittedChanges(origin.plan.git)),
+    signer: lazy(async () => {
+      const signer = await (await import('../../trust/sign/signer.ts')).openSigner(system, project);
+      const { verifier, policy } = await trust();
+      await verifier.assertAccepts(signer.signatory, policy);
+      return signer;
+    }),
+    trust,
+    workshop: lazy(async () => (await import('../image/workshop.ts')).openWorkshop(system, project, options)),
+  };
+}
