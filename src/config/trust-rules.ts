@@ -22,6 +22,11 @@ export function findRule(rules: readonly TrustRule[], name: string): RuleMatch |
   return best && { rule: best.rule, index: best.index, base: baseOf(best.pattern) };
 }
 
+/** The repository that a mirror's image was released as. */
+export function originalName({ rule, base }: RuleMatch, name: string): string | undefined {
+  return rule.mirrorOf && `${rule.mirrorOf}${base ? '' : '/'}${canonicalName(name).slice(base.length)}`;
+}
+
 /** Spells a pattern as `canonicalName` spells a name. */
 export function canonicalPattern(pattern: string): string {
   const [first = '', ...rest] = pattern.split('/');

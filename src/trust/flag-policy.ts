@@ -13,6 +13,8 @@ export interface PolicyFlags extends RootFlag {
   readonly key?: string[] | undefined;
 }
 
+const FLAGS_HINT = 'Give --certificate-identity and --certificate-oidc-issuer, or --key.';
+
 /** Undefined where no flag names a signer. */
 export async function policyOfFlags(system: System, file: ConfigFile, flags: PolicyFlags, release = false) {
   const named = {
@@ -26,7 +28,7 @@ export async function policyOfFlags(system: System, file: ConfigFile, flags: Pol
   if (Object.values(named).every((value) => value === undefined)) return undefined;
   const terms = { ...named, release };
   const problem = problemWith(terms);
-  if (problem) throw new UsageError('POLICY_INVALID', problem, { hint: POLICY_FLAGS_HINT });
+  if (problem) throw new UsageError('POLICY_INVALID', problem, { hint: FLAGS_HINT });
   const root = await chooseRoot(system, file, flags);
   const policy: Policy = {
     origin: 'flags',
@@ -35,7 +37,9 @@ export async function policyOfFlags(system: System, file: ConfigFile, flags: Pol
   return policy;
 }
 
-export const POLICY_FLAGS_HINT = 'Give --certificate-identity and --certificate-oidc-issuer, or --key.';
+export function noPolicy(otherWay = ''): UsageError {
+  return new UsageError('NO_POLICY', 'nothing says whose signature to accept', { hint: FLAGS_HINT + otherWay });
+}
 
 function problemWith({ key, release: _, ...keyless }: SignerTerms): string | undefined {
   const given = Object.values(keyless)

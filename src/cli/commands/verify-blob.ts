@@ -1,10 +1,9 @@
 import { loadConfig } from '../../config/load.ts';
 import { tryParseJson } from '../../core/data.ts';
 import { digestOf } from '../../core/digest.ts';
-import { UsageError } from '../../core/errors.ts';
 import { MIB } from '../../core/text.ts';
 import { readBytes, readText } from '../../sys/files.ts';
-import { POLICY_FLAGS_HINT, type PolicyFlags, policyOfFlags } from '../../trust/flag-policy.ts';
+import { noPolicy, type PolicyFlags, policyOfFlags } from '../../trust/flag-policy.ts';
 import { describeSignatory } from '../../trust/signatory.ts';
 import { describeSource } from '../../trust/source.ts';
 import { openVerifier } from '../../trust/verify/verifier.ts';
@@ -24,8 +23,7 @@ export const define: Define = (command, handle) => {
   handle<PolicyFlags & { bundle: string }>(command, async ({ system, cwd, args: [artifact = ''], flags }) => {
     const file = await loadConfig(system, cwd);
     const policy = await policyOfFlags(system, file, flags);
-    if (!policy)
-      throw new UsageError('NO_POLICY', 'nothing says whose signature to accept', { hint: POLICY_FLAGS_HINT });
+    if (!policy) throw noPolicy();
     const bundle = tryParseJson(await readText(flags.bundle, { limit: BUNDLE_LIMIT }));
     const bytes = await readBytes(artifact, { limit: ARTIFACT_LIMIT });
     const { signer, root } = await openVerifier(system, file).verifyBlob(bytes, bundle, policy, flags.bundle);

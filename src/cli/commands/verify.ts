@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
 import { loadConfig } from '../../config/load.ts';
 import { ATTESTATION_KINDS, type AttestationKind } from '../../config/schema/trust.ts';
@@ -9,7 +10,7 @@ import type { PolicyFlags } from '../../trust/flag-policy.ts';
 import { describeSignatory } from '../../trust/signatory.ts';
 import { describeSource } from '../../trust/source.ts';
 import { openGate, type Passed } from '../../workflows/verify/gate.ts';
-import { failureOf, type Verdict, verifyAll } from '../../workflows/verify/verify.ts';
+import { failureOf, subjectsInFiles, type Verdict, verifyAll } from '../../workflows/verify/verify.ts';
 import { type Define, withExamples } from '../command.ts';
 import { errorJson } from '../failure.ts';
 import { withPolicyFlags } from '../policy-flags.ts';
@@ -36,7 +37,14 @@ export const define: Define = (command, handle) => {
     const file = await loadConfig(system, cwd);
     const gate = await openGate(system, file, { ...flags, read: flags.json ? ATTESTATION_KINDS : [] });
     gate.assertHasPolicy();
-    const subjects = args.map((written) => ({ written, reference: parseReference(written) }));
+    const subjects = flags.files
+      ? await subjectsInFiles(
+          system,
+          file,
+          args.map((path) => (path === '-' ? path : resolve(cwd, path))),
+          process.stdin,
+        )
+      : args.map((written) => ({ written, reference: parseReference(written) }));
     const verdicts = await verifyAll(system, gate, subjects);
     const passed = verdicts.flatMap((verdict) => ('passed' in verdict ? [verdict.passed] : []));
     explainPasses(system.report, passed);
@@ -70,7 +78,7 @@ function explainPasses(report: Reporter, passed: readonly Passed[]): void {
 }
 
 function toJson(verdict: Verdict) {
-  const given = { given: verdict.written, place: verdict.place ?? null };
+  const given = { given: verdict.written, places: verdict.places ?? [] };
   if ('error' in verdict) {
     const status = verdict.error instanceof RefusalError ? 'refused' : 'unchecked';
     return { ...given, status, error: errorJson(verdict.error) };

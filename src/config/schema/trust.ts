@@ -23,7 +23,10 @@ const imagePattern = literal.refine(
   'write image names such as registry.example.com/team/**, with no scheme, tag or digest',
 );
 
-const withdrawn = literal.refine(
+/** YAML reads `1.4` as a number. */
+const versionText = z.union([literal, z.number().transform(String)]);
+
+const withdrawn = versionText.refine(
   (text) => isDigest(text) || (text.trim() !== '' && validRange(text) !== null),
   'write a version, a range of versions or a digest',
 );
@@ -51,9 +54,8 @@ const ruleKeys = z.strictObject({
     .refine((name) => isRepositoryName(`${name}/x`), 'write a registry path such as registry.example.com/team')
     .optional()
     .describe('Where the images were released: it replaces the part of "images" before the first wildcard'),
-  minVersion: literal
-    .regex(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, 'write a whole version, such as 1.4.0')
-    .refine((text) => validRange(text) !== null, 'this is not a version')
+  minVersion: versionText
+    .refine((text) => /^v?\d[\w.-]*$/.test(text) && validRange(text) !== null, 'write a version, such as 1.4.0')
     .optional()
     .describe('Lower versions are refused'),
   deny: oneOrMany(withdrawn).default([]).describe('Versions, ranges and digests that are refused'),

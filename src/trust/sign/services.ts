@@ -18,13 +18,14 @@ const MEDIA_TYPE = 'application/vnd.dev.sigstore.signingconfig.v0.2+json';
 
 /**
  * https://github.com/sigstore/protobuf-specs/blob/main/protos/sigstore_trustroot.proto
- * Only Rekor v1 gives the promise that the legacy format stores, and only for it can the library log a plain key.
+ * Rekor v1 is preferred: every cosign reads its entries. Only it gives the promise that the legacy format stores, and
+ * only to it can the library send a plain key.
  */
 export async function loadServices(system: System, source: Source, onlyRekorV1: boolean): Promise<Services> {
   const config = parse(await readDocument(system, source, 'signing_config.v0.2.json'), source);
   return {
     fulcio: select(config.caUrls, [1], undefined, source)[0],
-    logs: select(config.rekorTlogUrls, onlyRekorV1 ? [1] : [2, 1], config.rekorTlogConfig, source),
+    logs: select(config.rekorTlogUrls, onlyRekorV1 ? [1] : [1, 2], config.rekorTlogConfig, source),
     timestampers: select(config.tsaUrls, [1], config.tsaConfig, source),
   };
 }
@@ -45,7 +46,7 @@ function parse(data: unknown, source: Source): SigningConfig {
   throw signingConfigInvalid(source, `this is not a signing config of type ${MEDIA_TYPE}`);
 }
 
-/** The newest services of the best API version that are in force, one for each operator, and as many as are asked. */
+/** The newest services of the first API version that are in force, one for each operator, and as many as are asked. */
 function select(all: Service[], versions: number[], rule: ServiceConfiguration | undefined, source: Source): Service[] {
   const inForce = all.filter(isInForce);
   const version = versions.find((wanted) => inForce.some(({ majorApiVersion }) => majorApiVersion === wanted));

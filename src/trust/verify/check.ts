@@ -17,7 +17,8 @@ export interface Acceptance {
   readonly root: Source | undefined;
 }
 
-type Of<Kind> = Extract<TrustedSigner, { kind: Kind }>;
+type KeylessSigner = Extract<TrustedSigner, { kind: 'keyless' }>;
+type LogEntry = SignedEntity['tlogEntries'][number];
 
 const NO_SIGSTORE = { certificateAuthorities: [], timestampAuthorities: [], tlogs: [], ctlogs: [] };
 
@@ -25,6 +26,9 @@ const NO_SIGSTORE = { certificateAuthorities: [], timestampAuthorities: [], tlog
 export async function checkBundle(roots: Roots, policy: Policy, bundle: Bundle, artifact?: Buffer) {
   const entity = tryToEntity(bundle, artifact);
   if (!entity) return fault('SIGNATURE_INVALID', 'its certificate or timestamp cannot be read');
+  if (!entity.tlogEntries.every(agreesWithCheckpoint)) {
+    return fault('LOG_ENTRY_INVALID', 'its proof of inclusion contradicts the checkpoint');
+  }
   const { key } = entity;
   const verdicts = await allFinished(
     policy.signers.map(async (signer) => {
@@ -44,7 +48,7 @@ export async function checkBundle(roots: Roots, policy: Policy, bundle: Bundle, 
 
 function checkKeyless(
   root: TrustMaterial,
-  signer: Of<'keyless'>,
+  signer: KeylessSigner,
   entity: SignedEntity,
   certificate: X509Certificate,
 ): Acceptance | Fault {
@@ -95,7 +99,13 @@ function faultOf(error: unknown, claim: string): Fault {
   return fault('SIGNATURE_INVALID', `it does not verify ${cause}`);
 }
 
-function isLogOf({ tlogs }: TrustMaterial, { logId }: SignedEntity['tlogEntries'][number]): boolean {
+/** The library goes by the signed checkpoint alone. cosign also reads the proof's own copy of it, so we do too. */
+function agreesWithCheckpoint({ inclusionProof: proof }: LogEntry): boolean {
+  const [, treeSize, rootHash] = proof?.checkpoint?.envelope.split('\n') ?? [];
+  return !proof?.checkpoint || (proof.treeSize === treeSize && proof.rootHash.toString('base64') === rootHash);
+}
+
+function isLogOf({ tlogs }: TrustMaterial, { logId }: LogEntry): boolean {
   return tlogs.some(({ logID }) => logID.equals(logId.keyId));
 }
 

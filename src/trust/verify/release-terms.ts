@@ -1,4 +1,4 @@
-import lt from 'semver/functions/lt.js';
+import rcompare from 'semver/functions/rcompare.js';
 import satisfies from 'semver/functions/satisfies.js';
 import valid from 'semver/functions/valid.js';
 import type { TrustRule } from '../../config/schema/trust.ts';
@@ -7,12 +7,12 @@ import { RefusalError } from '../../core/errors.ts';
 import { canonicalName, formatReference, type PinnedReference } from '../../core/reference.ts';
 import type { ReleaseClaim } from '../attestations/release.ts';
 
-/** The releases that the reference may stand for. `original` is the repository that a mirror copies. */
+/** The releases that the reference may stand for, the highest first. `original` is the repository that a mirror copies. */
 export function holdAgainstReleases(reference: PinnedReference, releases: readonly ReleaseClaim[], original?: string) {
   const names = [reference.name, ...(original ? [original] : [])].map(canonicalName);
   const here = releases.filter(({ repository }) => names.includes(canonicalName(repository)));
   const matching = here.filter(({ version }) => reference.tag === undefined || tagFits(reference.tag, version));
-  if (matching.length > 0) return matching;
+  if (matching.length > 0) return matching.sort((a, b) => rcompare(a.version, b.version));
   const releasedAs = releases.map(({ repository, version }) => `${repository}:${version}`).join(' and ');
   throw new RefusalError('RELEASE_MISMATCH', `this digest was released as ${releasedAs}`, {
     where: formatReference(reference),
@@ -32,27 +32,27 @@ export function tagFits(tag: string, version: string): boolean {
   return !/^v?\d+\.\d/i.test(tag) || tag.replace(/^v/i, '') === version;
 }
 
-/** Where nothing signed gives the version, the tag's word is taken: it guards against mistakes only. */
+/** Where nothing signed gives the version, the tag's word is taken, which guards against mistakes only. */
 export function assertNotWithdrawn(
   reference: PinnedReference,
-  releases: readonly ReleaseClaim[],
+  release: ReleaseClaim | undefined,
   rule: TrustRule,
   origin: string,
 ) {
-  const refuse = (message: string) =>
-    new RefusalError('RELEASE_WITHDRAWN', `${message} (${origin})`, {
-      where: formatReference(reference),
-      hint: 'Use another version.',
-    });
-  if (rule.deny.includes(reference.digest)) throw refuse('this digest is denied');
-  const ranges = rule.deny.filter((entry) => !isDigest(entry));
-  if (ranges.length === 0 && rule.minVersion === undefined) return;
-  const versions = releases.length > 0 ? releases.map(({ version }) => version) : [valid(reference.tag) ?? []].flat();
-  if (versions.length === 0) throw refuse('the rule withdraws some versions, and the tag does not tell which this is');
-  for (const version of versions) {
-    if (rule.minVersion && lt(version, rule.minVersion))
-      throw refuse(`version ${version} is below minVersion ${rule.minVersion}`);
-    if (ranges.some((range) => satisfies(version, range, { includePrerelease: true })))
-      throw refuse(`version ${version} is denied`);
-  }
+  const reason = withdrawal(reference, release?.version ?? valid(reference.tag), rule);
+  if (!reason) return;
+  throw new RefusalError('RELEASE_WITHDRAWN', `${reason} (${origin})`, {
+    where: formatReference(reference),
+    hint: 'Use another version.',
+  });
+}
+
+function withdrawal({ digest }: PinnedReference, version: string | null, { deny, minVersion }: TrustRule) {
+  if (deny.includes(digest)) return 'this digest is denied';
+  const ranges = deny.filter((entry) => !isDigest(entry));
+  if (ranges.length === 0 && !minVersion) return undefined;
+  if (!version) return 'the rule withdraws some versions, and the tag does not tell which this is';
+  const isIn = (range: string) => satisfies(version, range, { includePrerelease: true });
+  if (minVersion && !isIn(`>=${minVersion}`)) return `version ${version} is below minVersion ${minVersion}`;
+  return ranges.some(isIn) ? `version ${version} is denied` : undefined;
 }

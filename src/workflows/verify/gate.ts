@@ -1,16 +1,22 @@
 import type { ConfigFile } from '../../config/load.ts';
 import { ATTESTATION_KINDS, type AttestationKind } from '../../config/schema/trust.ts';
-import { findRule, type RuleMatch } from '../../config/trust-rules.ts';
+import { findRule, originalName, type RuleMatch } from '../../config/trust-rules.ts';
 import { allFinished, memoize } from '../../core/concurrency.ts';
-import type { Digest } from '../../core/digest.ts';
-import { RefusalError, UsageError } from '../../core/errors.ts';
-import { canonicalName, formatReference, type PinnedReference, type Reference } from '../../core/reference.ts';
+import { RefusalError } from '../../core/errors.ts';
+import {
+  canonicalName,
+  formatReference,
+  type PinnedReference,
+  parseReference,
+  type Reference,
+} from '../../core/reference.ts';
 import { openRegistries, type Registries } from '../../oci/registry/registries.ts';
+import type { Repository } from '../../oci/registry/repository.ts';
 import type { System } from '../../sys/system.ts';
 import { type ReleaseClaim, releasesOf } from '../../trust/attestations/release.ts';
 import type { Attestations } from '../../trust/attestations/statement.ts';
-import { POLICY_FLAGS_HINT, type PolicyFlags, policyOfFlags } from '../../trust/flag-policy.ts';
-import { policyOfRule } from '../../trust/policy.ts';
+import { noPolicy, type PolicyFlags, policyOfFlags } from '../../trust/flag-policy.ts';
+import { type Policy, policyOfRule } from '../../trust/policy.ts';
 import type { Signatory } from '../../trust/signatory.ts';
 import type { Source } from '../../trust/source.ts';
 import { assertNotWithdrawn, holdAgainstReleases } from '../../trust/verify/release-terms.ts';
@@ -28,12 +34,12 @@ export interface GateOptions extends PolicyFlags {
 export interface Passed {
   readonly reference: PinnedReference;
   /** None where a rule lets the image pass by name. */
-  readonly signer: Signatory | undefined;
+  readonly signer?: Signatory | undefined;
   /** Where the policy came from: `flags`, or the rule's place. */
   readonly policy: string;
-  readonly root: Source | undefined;
+  readonly root?: Source | undefined;
   /** The release that the reference stands for, where one was demanded. */
-  readonly release: ReleaseClaim | undefined;
+  readonly release?: ReleaseClaim | undefined;
   readonly attestations: Attestations;
 }
 
@@ -47,66 +53,63 @@ export interface Gate {
   assertHasPolicy(): void;
 }
 
-const UNSIGNED = {
-  signer: undefined,
-  root: undefined,
-  attestations: { release: [], provenance: [], sbom: [], tests: [] },
-};
+const NO_ATTESTATIONS: Attestations = { release: [], provenance: [], sbom: [], tests: [] };
 
 export async function openGate(system: System, file: ConfigFile, options: GateOptions = {}): Promise<Gate> {
   const { require: demanded = [], read = ATTESTATION_KINDS } = options;
-  const { registries = openRegistries(system, { insecure: file.config.insecureRegistries }) } = options;
+  const registries = options.registries ?? openRegistries(system, { insecure: file.config.insecureRegistries });
   const verifier = openVerifier(system, file);
   const flagPolicy = await policyOfFlags(system, file, options, demanded.includes('release'));
   const rulePolicy = memoize((index: number) => policyOfRule(system, file, index, options));
   const ruleFor = (name: string) => (flagPolicy ? undefined : findRule(file.config.trust, name));
 
-  async function resolve({ name, tag, digest }: Reference): Promise<Digest> {
-    const found = await registries.repository(name).resolve(digest ?? tag ?? 'latest');
-    if (found) return digest ?? found.digest;
-    throw new RefusalError('IMAGE_NOT_FOUND', 'the registry has no such image', {
-      where: formatReference({ name, tag, digest }),
-    });
-  }
-
   async function verify(written: Reference): Promise<Passed> {
     const match = ruleFor(written.name);
     const policy = flagPolicy ?? (match && (await rulePolicy(match.index)));
     if (!policy) throw noRule(file, written);
-    const require = [...new Set([...demanded, ...demandsOf(match)])];
-    const isRelease = require.includes('release');
-    const check = async (digest: Digest) => {
-      if (match?.rule.unsigned) return UNSIGNED;
-      return verifier.verifyImage(registries.repository(written.name), digest, policy, {
-        require,
-        read,
-        platforms: isRelease,
-      });
-    };
-    // A signature can outlive its image, so even a digest is looked up; but nothing waits for that.
-    const resolved = resolve(written);
-    const [digest, verified] = await allFinished([
-      resolved,
-      written.digest ? check(written.digest) : resolved.then(check),
-    ]);
-    const reference = { name: written.name, tag: written.tag ?? (written.digest ? undefined : 'latest'), digest };
-    const claims = isRelease && verified.signer ? releasesOf(verified.attestations) : undefined;
-    const releases = claims ? holdAgainstReleases(reference, claims, match && originalOf(written.name, match)) : [];
-    if (match) assertNotWithdrawn(reference, claims ?? [], match.rule, policy.origin);
-    return { ...verified, reference, policy: policy.origin, release: releases[0] };
+    const passed = await (match?.rule.unsigned ? passByName(written, policy) : verifySigned(written, policy, match));
+    if (match) assertNotWithdrawn(passed.reference, passed.release, match.rule, policy.origin);
+    return passed;
   }
 
-  const verifyOnce = memoize((key: string) => verify(JSON.parse(key)));
+  async function passByName(written: Reference, policy: Policy): Promise<Passed> {
+    const { name, digest } = written;
+    const reference = digest ? { ...written, digest } : await lookUp(registries.repository(name), written);
+    return { reference, policy: policy.origin, attestations: NO_ATTESTATIONS };
+  }
+
+  async function verifySigned(written: Reference, policy: Policy, match: RuleMatch | undefined): Promise<Passed> {
+    const repository = registries.repository(written.name);
+    const require = [...new Set([...demanded, ...demandsOf(match)])];
+    const isRelease = require.includes('release');
+    // A signature can outlive its image, so even a digest is looked up; but nothing waits for that.
+    const found = lookUp(repository, written);
+    const check = async () => {
+      const digest = written.digest ?? (await found).digest;
+      return verifier.verifyImage(repository, digest, policy, { require, read, platforms: isRelease });
+    };
+    const [reference, verified] = await allFinished([found, check()]);
+    const original = match && originalName(match, written.name);
+    const [release] = isRelease ? holdAgainstReleases(reference, releasesOf(verified.attestations), original) : [];
+    return { ...verified, reference, policy: policy.origin, release };
+  }
+
+  // One tag gets one answer, however often it is asked for.
+  const verifyOnce = memoize((text: string) => verify(parseReference(text)));
   return {
     covers: (name) => flagPolicy !== undefined || ruleFor(name)?.rule.unsigned === false,
-    verify: ({ name, tag, digest }) => verifyOnce(JSON.stringify({ name, tag, digest })),
+    verify: (reference) => verifyOnce(formatReference(reference)),
     assertHasPolicy() {
-      if (flagPolicy || file.config.trust.length > 0) return;
-      throw new UsageError('NO_POLICY', 'nothing says whose signature to accept', {
-        hint: `${POLICY_FLAGS_HINT} Or add a "trust" rule to goldseal.yaml.`,
-      });
+      if (!flagPolicy && file.config.trust.length === 0) throw noPolicy(' Or add a "trust" rule to goldseal.yaml.');
     },
   };
+}
+
+async function lookUp(repository: Repository, written: Reference): Promise<PinnedReference> {
+  const wanted = written.digest ?? written.tag ?? 'latest';
+  const found = await repository.resolve(wanted);
+  if (found) return { ...written, tag: written.digest ? written.tag : wanted, digest: found.digest };
+  throw new RefusalError('IMAGE_NOT_FOUND', 'the registry has no such image', { where: formatReference(written) });
 }
 
 function demandsOf(match: RuleMatch | undefined): readonly AttestationKind[] {
@@ -114,14 +117,10 @@ function demandsOf(match: RuleMatch | undefined): readonly AttestationKind[] {
   return match.rule.release ? ['release', ...match.rule.require] : match.rule.require;
 }
 
-function originalOf(name: string, { rule, base }: RuleMatch): string | undefined {
-  const rest = canonicalName(name).slice(base.length);
-  return rule.mirrorOf && `${rule.mirrorOf}${base ? '' : '/'}${rest}`;
-}
-
 function noRule(file: ConfigFile, reference: Reference): RefusalError {
+  const rule = `"images: ${canonicalName(reference.name)}" and its signer, or "unsigned: true"`;
   return new RefusalError('NO_TRUST_RULE', 'no trust rule covers this image', {
     where: formatReference(reference),
-    hint: `Add a rule to ${file.file ?? 'goldseal.yaml'} with "images: ${canonicalName(reference.name)}" and its signer, or "unsigned: true".`,
+    hint: `Add a rule to ${file.file ?? 'goldseal.yaml'} with ${rule}.`,
   });
 }

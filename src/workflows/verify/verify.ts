@@ -1,32 +1,48 @@
+import type { Readable } from 'node:stream';
+import type { ConfigFile } from '../../config/load.ts';
 import { mapConcurrent } from '../../core/concurrency.ts';
 import { explain, type GoldsealError, RefusalError, UnfinishedError, UsageError } from '../../core/errors.ts';
-import type { Reference } from '../../core/reference.ts';
+import { formatReference, type Reference } from '../../core/reference.ts';
 import { plural } from '../../core/text.ts';
 import type { System } from '../../sys/system.ts';
 import type { Gate, Passed } from './gate.ts';
 
-/** An image to verify, or one that has failed already by how it is written. `place` is its `file:line`. */
-export type Subject = { readonly written: string; readonly place?: string | undefined } & (
-  | { readonly reference: Reference }
-  | { readonly error: GoldsealError }
-);
+interface Mention {
+  readonly written: string;
+  /** Each `file:line` that names the image. */
+  readonly places?: readonly string[] | undefined;
+}
 
-export type Verdict = Pick<Subject, 'written' | 'place'> &
-  ({ readonly passed: Passed } | { readonly error: GoldsealError });
+/** An image to verify, or one that has failed already by how a file names it. */
+export type Subject = Mention & ({ readonly reference: Reference } | { readonly error: GoldsealError });
+
+export type Verdict = Mention & ({ readonly passed: Passed } | { readonly error: GoldsealError });
 
 const PARALLEL_IMAGES = 24;
+
+export async function subjectsInFiles(system: System, file: ConfigFile, paths: readonly string[], stdin: Readable) {
+  // The scanners are most of this command's code, and plain references need none of them.
+  const { referencesToVerify } = await import('./files.ts');
+  const { pinned, refused } = await referencesToVerify(system, file, paths, stdin);
+  const subjects: Subject[] = [
+    ...pinned.map(({ reference, places }) => ({ written: formatReference(reference), places, reference })),
+    ...refused.map(({ text, error }) => ({ written: text, places: error.where ? [error.where] : [], error })),
+  ];
+  if (subjects.length === 0) system.report.warn('no images were found in these files, so nothing was verified');
+  return subjects;
+}
 
 /** One image's failure does not stop the others. Wrong flags or config do. */
 export function verifyAll({ signal }: System, gate: Gate, subjects: readonly Subject[]): Promise<Verdict[]> {
   return mapConcurrent(subjects, PARALLEL_IMAGES, async (subject) => {
     if ('error' in subject) return subject;
-    const { written, place, reference } = subject;
+    const { reference, ...mention } = subject;
     try {
-      return { written, place, passed: await gate.verify(reference) };
+      return { ...mention, passed: await gate.verify(reference) };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof UsageError) throw error;
-      return { written, place, error: explain(error) };
+      return { ...mention, error: explain(error) };
     }
   });
 }
@@ -36,12 +52,15 @@ export function failureOf(verdicts: readonly Verdict[]): GoldsealError | undefin
   const failed = verdicts.filter((verdict) => 'error' in verdict);
   const worst = failed.find(({ error }) => error instanceof RefusalError) ?? failed[0];
   if (!worst) return undefined;
-  if (failed.length === 1 && !worst.place) return worst.error;
+  if (verdicts.length === 1 && !worst.places) return worst.error;
   const Kind = worst.error instanceof RefusalError ? RefusalError : UnfinishedError;
-  const lines = failed.flatMap(({ place, error }) => [
-    `${place ? `${place}: ` : ''}${error.summary} [${error.code}]`,
-    ...[error.details, error.hint].flatMap((text) => text?.split('\n') ?? []).map((line) => `  ${line}`),
-  ]);
   const message = `${failed.length} of ${plural(verdicts.length, 'reference')} did not verify`;
-  return new Kind(worst.error.code as Uppercase<string>, message, { details: lines.join('\n') });
+  return new Kind(worst.error.code as Uppercase<string>, message, { details: failed.map(describeFailure).join('\n') });
+}
+
+function describeFailure({ written, places, error }: Mention & { readonly error: GoldsealError }): string {
+  const place = places?.join(', ') ?? written;
+  const heading = error.where?.startsWith(place) ? error.summary : `${place}: ${error.summary}`;
+  const notes = [error.details, error.hint].flatMap((text) => text?.split('\n') ?? []);
+  return [`${heading} [${error.code}]`, ...notes].join('\n  ');
 }

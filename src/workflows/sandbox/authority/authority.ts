@@ -39,7 +39,7 @@ const SANDBOX_JOB: Claims = {
 /** A Sigstore of our own on loopback, with fresh keys: certificates, a transparency log and timestamps. */
 export async function startAuthority(folder: string): Promise<Authority> {
   const since = new Date(Date.now() - 3_600_000);
-  const tokens = createTokenIssuer();
+  const tokens = await createTokenIssuer();
   const [fulcio, rekor, timestamps] = [createFulcio(tokens, since), createRekor(), createTimestampAuthority(since)];
   const { url, host, close } = await serveOnLoopback(
     handlerFor({ ...fulcio.routes, ...rekor.routes, ...timestamps.routes }),

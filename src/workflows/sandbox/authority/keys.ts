@@ -1,22 +1,20 @@
-import { createHash, generateKeyPairSync, type KeyObject, sign } from 'node:crypto';
+import { createHash, generateKeyPairSync, sign } from 'node:crypto';
 
 /** A P-256 key that lives in memory only, so that nothing can be signed with it once the sandbox has ended. */
 export interface ServiceKey {
-  readonly publicKey: KeyObject;
   readonly spki: Buffer;
   /** The hash of the public key, by which logs are known. */
   readonly id: Buffer;
-  sign(data: Uint8Array | string, dsaEncoding?: 'der' | 'ieee-p1363'): Buffer;
+  sign(data: Uint8Array | string): Buffer;
 }
 
 export function createKey(): ServiceKey {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const spki = publicKey.export({ type: 'spki', format: 'der' });
   return {
-    publicKey,
     spki,
     id: sha256(spki),
-    sign: (data, dsaEncoding = 'der') => sign('sha256', Buffer.from(data), { key: privateKey, dsaEncoding }),
+    sign: (data) => sign('sha256', Buffer.from(data), privateKey),
   };
 }
 

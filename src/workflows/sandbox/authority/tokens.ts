@@ -1,6 +1,6 @@
-import { verify } from 'node:crypto';
+import { generateKeyPair, sign, verify } from 'node:crypto';
+import { promisify } from 'node:util';
 import { isRecord, tryParseJson } from '../../../core/data.ts';
-import { createKey } from './keys.ts';
 
 export type Claims = Readonly<Record<string, unknown>>;
 
@@ -13,25 +13,26 @@ export interface TokenIssuer {
   issuers(): string[];
 }
 
-export function createTokenIssuer(): TokenIssuer {
-  const key = createKey();
+export async function createTokenIssuer(): Promise<TokenIssuer> {
+  // cosign 3 takes a token that is not RS256 for the name of a file.
+  const { privateKey, publicKey } = await promisify(generateKeyPair)('rsa', { modulusLength: 2048 });
   const issuers = new Set<string>();
   const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString('base64url');
   return {
     issuers: () => [...issuers],
     mint(claims) {
       const iat = Math.floor(Date.now() / 1000);
-      const signed = `${encode({ alg: 'ES256', typ: 'JWT' })}.${encode({ aud: 'sigstore', iat, exp: iat + 86_400, ...claims })}`;
+      const payload = { aud: 'sigstore', iat, exp: iat + 86_400, ...claims };
+      const signed = `${encode({ alg: 'RS256', typ: 'JWT' })}.${encode(payload)}`;
       issuers.add(String(claims.iss));
-      return `${signed}.${key.sign(signed, 'ieee-p1363').toString('base64url')}`;
+      return `${signed}.${sign('sha256', Buffer.from(signed), privateKey).toString('base64url')}`;
     },
     check(token) {
       const [header, payload = '', signature = ''] = token.split('.');
-      const verifier = { key: key.publicKey, dsaEncoding: 'ieee-p1363' } as const;
       const genuine = verify(
         'sha256',
         Buffer.from(`${header}.${payload}`),
-        verifier,
+        publicKey,
         Buffer.from(signature, 'base64url'),
       );
       const claims = tryParseJson(Buffer.from(payload, 'base64url').toString());
