@@ -1,13 +1,5 @@
+import type { LoggedCommit } from '../version/commit.ts';
 import { BUFFERED, type Git } from './git.ts';
-
-export interface LoggedCommit {
-  readonly hash: string;
-  readonly isMerge: boolean;
-  readonly subject: string;
-  readonly body: string;
-  /** Empty unless asked for. A rename lists both names; a merge lists what it brought to its first parent. */
-  readonly files: readonly string[];
-}
 
 export interface LogRequest {
   /** Just these commits, or a tip with all its ancestors. */
@@ -67,8 +59,12 @@ function parseCommit(buffer: Buffer, start: number, end: number) {
   const subjectEnd = lineEnd < 0 ? end : Math.min(lineEnd, end);
   return {
     hash: buffer.toString('latin1', start, hashEnd),
-    isMerge: parentsEnd - hashEnd > hashEnd - start + 1,
-    subject: buffer.toString('utf8', parentsEnd + 1, subjectEnd).trim(),
+    parents: parentsEnd > hashEnd + 1 ? buffer.toString('latin1', hashEnd + 1, parentsEnd).split(' ') : [],
+    // It is other people's text, and is shown on terminals.
+    subject: buffer
+      .toString('utf8', parentsEnd + 1, subjectEnd)
+      .replace(/\p{Cc}/gu, ' ')
+      .trim(),
     body: end - subjectEnd > 1 ? buffer.toString('utf8', subjectEnd + 1, end) : '',
     files: [],
   };

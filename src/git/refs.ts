@@ -14,12 +14,12 @@ export interface Refs {
   readonly branches: ReadonlyMap<string, string>;
 }
 
-const LISTING_TIMEOUT_MS = 60_000;
+const LISTING_TIMEOUT_MS = 120_000;
 
 /** What the remote holds now, in one request. */
-export async function remoteRefs(git: Git): Promise<Refs> {
+export async function remoteRefs(git: Git, timeoutMs = LISTING_TIMEOUT_MS): Promise<Refs> {
   const args = ['ls-remote', '--tags', '--heads', remoteOf(git).name];
-  const result = await runAgainstRemote(git, args, { timeoutMs: LISTING_TIMEOUT_MS });
+  const result = await runAgainstRemote(git, args, { timeoutMs });
   if (result.exitCode !== 0) throw remoteFailed(git, "read the remote's tags", result);
   return parseRefs(result.stdout, ['refs/heads/']);
 }

@@ -1,14 +1,22 @@
 import type { ReleaseRule } from '../config/schema/versioning.ts';
-import type { LoggedCommit } from '../git/log.ts';
 import { createMessageParser, type Message } from './message.ts';
 import { findNearMiss, type NearMiss } from './near-miss.ts';
-import { isSkipped, judge, type Verdict } from './rules.ts';
+import { judge, SKIPPED, type Verdict } from './rules.ts';
+
+export interface LoggedCommit {
+  readonly hash: string;
+  readonly parents: readonly string[];
+  readonly subject: string;
+  readonly body: string;
+  /** Empty unless asked for. A rename lists both names; a merge lists what it brought to its first parent. */
+  readonly files: readonly string[];
+}
 
 /** A commit, and what it asks of the next version. */
 export interface Commit extends Omit<LoggedCommit, 'body'>, Verdict {
   readonly message: Message;
   readonly nearMiss: NearMiss | undefined;
-  /** Taken back before it was ever released, or the revert that did so. */
+  /** Marked `[skip release]`, taken back before it was ever released, or the revert that did so. */
   readonly isCancelled: boolean;
 }
 
@@ -20,12 +28,17 @@ export interface CommitRules {
 export function createCommitReader({ releaseRules, breakingKeywords }: CommitRules): (logged: LoggedCommit) => Commit {
   const parse = createMessageParser(breakingKeywords);
   const bumpOf = (line: string) => judge(releaseRules, parse(line, ''), line, '').bump;
-  return ({ hash, isMerge, subject, body, files }) => {
+  return ({ hash, parents, subject, body, files }) => {
     const message = parse(subject, body);
     const { bump, reason } = judge(releaseRules, message, subject, body);
-    const nearMiss = isSkipped(subject, body) ? undefined : findNearMiss({ subject, body, message, bump }, bumpOf);
-    return { hash, isMerge, subject, files, message, bump, reason, nearMiss, isCancelled: false };
+    const isCancelled = reason === SKIPPED.reason;
+    const nearMiss = isCancelled ? undefined : findNearMiss({ subject, body, message, bump }, bumpOf);
+    return { hash, parents, subject, files, message, bump, reason, nearMiss, isCancelled };
   };
+}
+
+export function isMerge({ parents }: Commit): boolean {
+  return parents.length > 1;
 }
 
 export function shortHash(hash: string): string {

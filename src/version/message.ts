@@ -8,13 +8,13 @@ export interface Message {
   readonly description: string;
   /** One text for each breaking change. */
   readonly breaking: readonly string[];
-  /** The commits that this one takes back, by hashes that may be abbreviated. */
+  /** The commits that this one takes back: hashes, which may be abbreviated, or a pull request as `#12`. */
   readonly reverts: readonly string[];
 }
 
 export type MessageParser = (subject: string, body: string) => Message;
 
-const HEADER = /^([a-z][\w-]*)(!)?(?: ?\(([^()]*)\))?(!)?\s*:(?!\/\/|:)\s*(.*)$/i;
+const HEADER = /^([a-z][\w-]*)(!)?(?: ?\(([^()]*)\))?(!)?\s*[:：](?!\/\/|:)\s*(.*)$/i;
 const GIT_REVERT = /^(?:Revert|Reapply) ["“']/i;
 const TRAILER = /^(?:[A-Z]\w*(?:-\w+)+: |(?:Refs|Closes|Fixes|Resolves):? [#\w]\S*$|See merge request )/;
 const NONE: readonly string[] = [];
@@ -43,7 +43,7 @@ export function createMessageParser(keywords: readonly string[] = []): MessagePa
 /** The author's own words: bots quote other projects' release notes in fences, quotes and folded sections. */
 export function ownLines(body: string): string[] {
   return body
-    .replaceAll('\r', '')
+    .replace(/\r\n?/g, '\n')
     .replace(/^ {0,3}(```|~~~)[\s\S]*?^ {0,3}\1|<details>[\s\S]*?<\/details>/gm, '')
     .split('\n')
     .filter((line) => !line.startsWith('>'));
@@ -68,5 +68,7 @@ function revertedIn(body: string, type: string | undefined): string[] {
   const byGit = /^This reverts commit ([\da-f]{7,64})\b/gim;
   const byFooter = /^Refs?:(.*)$/gim;
   const lists = [...body.matchAll(byGit), ...(type === 'revert' ? body.matchAll(byFooter) : [])];
-  return lists.flatMap(([, list = '']) => list.toLowerCase().match(/\b[\da-f]{7,64}\b/g) ?? []);
+  const hashes = lists.flatMap(([, list = '']) => list.toLowerCase().match(/\b[\da-f]{7,64}\b/g) ?? []);
+  const request = /^Reverts [\w./-]*(#\d+)\s*$/m.exec(body)?.[1];
+  return hashes.length === 0 && request ? [request] : hashes;
 }

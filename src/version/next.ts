@@ -1,10 +1,12 @@
+import SemVer from 'semver/classes/semver.js';
 import gt from 'semver/functions/gt.js';
-import inc from 'semver/functions/inc.js';
 import type { Bump } from './bump.ts';
 import { type Channel, isInRange } from './channel.ts';
 import { coreOf, isPrerelease, type Release } from './release.ts';
 
 const FIRST_VERSION = '1.0.0';
+
+type Step = Bump | 'prerelease';
 
 export interface Series {
   /** Every version that is taken, on any branch, highest first. */
@@ -15,32 +17,34 @@ export interface Series {
 }
 
 export type NextVersion =
-  /** `skipped` is the version that was due, but which a tag outside this history has taken. */
+  /** `skipped` is a release outside this history that the version had to step over. */
   | { readonly kind: 'free'; readonly version: string; readonly skipped?: Release | undefined }
   | { readonly kind: 'out-of-range'; readonly version: string };
 
 export function nextVersion(channel: Channel, series: Series, bump: Bump): NextVersion {
   const { releases, lastStable } = series;
-  const due = lastStable ? raise(lastStable.version, bump) : FIRST_VERSION;
+  // With no release in its history the branch was rewritten, and the series goes on from its top.
+  const lost = lastStable ? undefined : releases.find(({ version }) => !isPrerelease(version));
+  const base = lastStable ?? lost;
+  const due = base ? raise(base.version, bump) : FIRST_VERSION;
   if (channel.kind === 'prerelease') return { kind: 'free', version: nextPrerelease(series, due, channel.id) };
-  const skipped = releases.find(({ version }) => version === due);
+  const holder = releases.find(({ version }) => version === due);
   // A minor version that another branch holds has features which this branch lacks.
-  const overtakes = channel.kind === 'maintenance' && skipped !== undefined && bump !== 'patch';
+  const overtakes = channel.kind === 'maintenance' && holder !== undefined && bump !== 'patch';
   if (overtakes || !isInRange(channel, due)) return { kind: 'out-of-range', version: due };
-  return { kind: 'free', version: skipped ? firstFree(series, due, bump) : due, skipped };
+  return { kind: 'free', version: firstFree(due, bump, releases), skipped: holder ?? lost };
 }
 
 /** The smallest step past a version that turns out to be taken elsewhere, such as in the registry. */
 export function versionAfter(version: string, releases: readonly Release[]): string {
-  const candidate = raise(version, isPrerelease(version) ? 'prerelease' : 'patch');
-  return releases.some((release) => release.version === candidate) ? versionAfter(candidate, releases) : candidate;
+  const step = isPrerelease(version) ? 'prerelease' : 'patch';
+  return firstFree(raise(version, step), step, releases);
 }
 
-function firstFree({ releases, lastStable }: Series, due: string, bump: Bump): string {
-  const taken = releases.map(({ version }) => version).filter((version) => !isPrerelease(version));
-  // With no release in its history, the branch was rewritten: the series goes on from its top.
-  let version = lastStable ? due : (taken[0] ?? due);
-  while (taken.includes(version)) version = raise(version, bump);
+function firstFree(start: string, step: Step, releases: readonly Release[]): string {
+  const taken = new Set(releases.map(({ version }) => version));
+  let version = start;
+  while (taken.has(version)) version = raise(version, step);
   return version;
 }
 
@@ -54,6 +58,6 @@ function nextPrerelease({ releases, last }: Series, due: string, id: string): st
   return `${prefix}${counters.reduce((a, b) => Math.max(a, b), 0) + 1}`;
 }
 
-function raise(version: string, bump: Bump | 'prerelease'): string {
-  return inc(version, bump) ?? version;
+function raise(version: string, step: Step): string {
+  return new SemVer(version).inc(step).version;
 }

@@ -1,6 +1,6 @@
 import type { Unit } from '../config/units.ts';
 import { memoize } from '../core/concurrency.ts';
-import type { Commit } from './commit.ts';
+import { type Commit, isMerge } from './commit.ts';
 import { isGlob, matchesGlob } from './glob.ts';
 import { cancelReverts } from './reverts.ts';
 
@@ -21,8 +21,8 @@ export function commitsByUnit(
     for (const unit of ownersOf(commit)) if (!isReleased?.(unit, commit)) lists.get(unit)?.push(commit);
   }
   // A merge shows all that it brought in. On its own, it brought a folder only what was already released.
-  const hasChanged = (unit: Unit, list: Commit[]) => ownsEverything(unit) || list.some(({ isMerge }) => !isMerge);
-  return new Map([...lists].map(([unit, list]) => [unit, hasChanged(unit, list) ? cancelReverts(list) : []]));
+  const hasChanged = (unit: Unit, list: Commit[]) => ownsEverything(unit) || !list.every(isMerge);
+  return new Map([...lists].map(([unit, list]) => [unit, hasChanged(unit, list) ? cancelReverts(list, commits) : []]));
 }
 
 /** Each file is matched once, however many commits touch it. */

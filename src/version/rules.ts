@@ -11,7 +11,7 @@ export interface Verdict {
 
 const BREAKING: Verdict = { bump: 'major', reason: 'breaking change' };
 const DEPENDENCIES: Verdict = { bump: 'patch', reason: 'dependency update' };
-const SKIPPED: Verdict = { bump: undefined, reason: 'marked [skip release]' };
+export const SKIPPED: Verdict = { bump: undefined, reason: 'marked [skip release]' };
 const FREE_TEXT: Verdict = { bump: undefined, reason: 'not a Conventional Commit' };
 const QUIET_TYPE: Verdict = { bump: undefined, reason: 'its type asks for no release' };
 const BY_TYPE = new Map<string, Verdict>([
@@ -24,15 +24,11 @@ const SKIP_MARK = /\[(?:skip\s+release|release\s+skip)\]/i;
 
 /** The user's rules come first; the defaults apply only to a commit that none of them matches. */
 export function judge(rules: readonly ReleaseRule[], message: Message, subject: string, body: string): Verdict {
-  if (isSkipped(subject, body)) return SKIPPED;
+  if (SKIP_MARK.test(subject) || SKIP_MARK.test(body)) return SKIPPED;
   const rule = rules.length > 0 ? decidingRule(rules, message, subject, body) : undefined;
   return rule
     ? { bump: rule.release || undefined, reason: `release rule ${rules.indexOf(rule) + 1}` }
     : byDefault(message);
-}
-
-export function isSkipped(subject: string, body: string): boolean {
-  return SKIP_MARK.test(subject) || SKIP_MARK.test(body);
 }
 
 function byDefault({ type, scope, breaking }: Message): Verdict {
@@ -55,7 +51,7 @@ function decidingRule(rules: readonly ReleaseRule[], message: Message, subject: 
 
 function matches(rule: ReleaseRule, message: Message, subject: string, body: string): boolean {
   const fits = (pattern: string | undefined, text: string | undefined) =>
-    pattern === undefined || (text !== undefined && matchesGlob(pattern, text));
+    pattern === undefined || (text === undefined ? pattern === '' : matchesGlob(pattern, text));
   return (
     (!rule.breaking || message.breaking.length > 0) &&
     (!rule.revert || message.type === 'revert') &&

@@ -36,7 +36,8 @@ export function formatTagMessage(title: string, { unit, digest, parents, run, bu
 }
 
 export function parseTagMessage(text: string): TagMessage {
-  const trailers = text.includes('Goldseal-Format:') ? trailersOf(text) : [];
+  if (!text.includes('Goldseal-Format:')) return { kind: 'foreign' };
+  const trailers = trailersOf(text);
   const all = (key: string) => trailers.filter((trailer) => trailer.key === key).map(({ value }) => value);
   const [format, unit, digest, run, bundle] = ['Format', 'Unit', 'Digest', 'Run', 'Bundle'].map((key) => all(key)[0]);
   if (format === undefined) return { kind: 'foreign' };

@@ -31,8 +31,7 @@ function renderCommits({ unit, commits }: UnitPlan, style: Style): string {
     style.dim(shortHash(hash)),
     bump ?? '-',
     reason,
-    // A subject is other people's text, and this is a terminal.
-    subject.replace(/\p{Cc}/gu, ' '),
+    subject,
   ]);
   const hidden = commits.length - shown.length;
   const rest = hidden > 0 ? `\nand ${plural(hidden, 'more commit')}: --json lists all` : '';

@@ -9,8 +9,7 @@ const branch = z.looseObject({ ...branchKeys, channel: z.unknown().optional() })
 
 const releaseRule = z.looseObject({
   ...releaseRuleKeys,
-  // `scope: null` is a common way to write "any scope".
-  scope: releaseRuleKeys.scope.nullable().transform((scope) => scope ?? undefined),
+  scope: releaseRuleKeys.scope.nullable().transform((scope) => (scope === null ? '' : scope)),
   release: releaseRuleKeys.release.nullable().transform((release) => release ?? false),
 });
 

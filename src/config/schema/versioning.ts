@@ -15,7 +15,7 @@ export const branchKeys = {
 
 export const releaseRuleKeys = {
   type: z.string().min(1).optional().describe("The commit's type, or a glob"),
-  scope: z.string().min(1).optional().describe('Its scope, or a glob'),
+  scope: z.string().optional().describe('Its scope, or a glob; "" matches a commit without one'),
   subject: z.string().min(1).optional().describe('A glob for what follows the colon'),
   header: z.string().min(1).optional().describe('A glob for the whole first line'),
   message: z.string().min(1).optional().describe('A glob for the whole message'),

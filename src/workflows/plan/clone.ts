@@ -15,6 +15,8 @@ export interface KnownRefs extends Refs {
   readonly warnings: readonly string[];
 }
 
+/** How long a person waits for a remote, such as one behind a VPN that is off. */
+const PATIENCE_MS = 15_000;
 const FULL_CLONE = 'Give the job read access to the remote, or a full clone: GIT_DEPTH: 0, or fetch-depth: 0.';
 
 /** Learns which tags there are and completes the clone's history, or stops: a gap must not look like a first release. */
@@ -37,7 +39,9 @@ export async function readRefs(git: Git, fetch: PlanOptions['fetch']): Promise<K
   if (!git.remote) return { ...(await localRefs(git)), ...nothingElse, isFromRemote: false };
   try {
     // A runner's reused clone may hold tags that were deleted since. A person's may hold some about to be pushed.
-    const [remote, local] = await allFinished([remoteRefs(git), isCi(git.system.env) ? undefined : localRefs(git)]);
+    const [remote, local] = await allFinished(
+      isCi(git.system.env) ? [remoteRefs(git)] : [remoteRefs(git, PATIENCE_MS), localRefs(git)],
+    );
     const pushed = new Set(remote.tags.map(({ name }) => name));
     const unpushed = local?.tags.filter(({ name }) => !pushed.has(name)) ?? [];
     const names = new Set(unpushed.map(({ name }) => name));

@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import type { ImageUnit, Unit } from '../../config/units.ts';
 import type { Graph } from '../../git/graph.ts';
 import { readText } from '../../sys/files.ts';
-import type { Commit } from '../../version/commit.ts';
+import { type Commit, isMerge } from '../../version/commit.ts';
 import { covers, ownsEverything } from '../../version/ownership.ts';
 import type { Planner, UnitPlan } from './types.ts';
 
@@ -19,7 +19,7 @@ export async function changedInputs(
   // With a shared context, an image can copy files whose commits do not count for it.
   const reachesOut = unit.kind === 'image' && !covers(unit.path, unit.context) && last !== undefined;
   const relevant = reachesOut ? unreleased.filter(({ hash }) => !graph.reaches(last.commit, hash)) : commits;
-  const hashes = relevant.flatMap(({ hash, isMerge, isCancelled }) => (isMerge || isCancelled ? [] : [hash]));
+  const hashes = relevant.filter((commit) => !isMerge(commit) && !commit.isCancelled).map(({ hash }) => hash);
   if (hashes.length === 0) return [];
   const files = await history.filesOf(hashes);
   const isInput = await inputTest(project.root, unit);

@@ -71,6 +71,6 @@ export interface UnitPlan extends UnitState {
   readonly reason: string;
   /** Why a release that is due has no `next`. The unit fails with it. */
   readonly refusal?: RefusalError | undefined;
-  /** The tag outside this history that holds the version which was due. */
+  /** A release outside this history that `next` had to step over. */
   readonly skipped?: Release | undefined;
 }

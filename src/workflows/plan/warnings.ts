@@ -2,7 +2,7 @@ import gt from 'semver/functions/gt.js';
 import { plural } from '../../core/text.ts';
 import type { Graph } from '../../git/graph.ts';
 import { exceeds } from '../../version/bump.ts';
-import { type Commit, shortHash } from '../../version/commit.ts';
+import { type Commit, isMerge, shortHash } from '../../version/commit.ts';
 import { ownsEverything } from '../../version/ownership.ts';
 import { isPrerelease } from '../../version/release.ts';
 import { versionInTag } from '../../version/tag-format.ts';
@@ -52,7 +52,7 @@ function emptyCommits({ units, unreleased, graph }: Findings): string[] {
   if (units.some(({ unit }) => ownsEverything(unit))) return [];
   const isOld = ({ hash }: Commit) => units.some(({ last }) => last && graph.reaches(last.commit, hash));
   return unreleased
-    .filter((commit) => commit.bump && commit.files.length === 0 && !commit.isMerge && !isOld(commit))
+    .filter((commit) => commit.bump && commit.files.length === 0 && !isMerge(commit) && !isOld(commit))
     .map((commit) => about(commit, 'it changes no file, so it counts for no unit; use --bump to force a release'));
 }
 
