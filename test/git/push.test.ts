@@ -1,13 +1,13 @@
 import { basename, dirname } from 'node:path';
-import { serveOnLoopback } from '../../src/sys/server.ts';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { openGit, withCredentials } from '../../src/git/git.ts';
 import { assertCanPush, pushTag } from '../../src/git/push.ts';
 import { remoteTags } from '../../src/git/refs.ts';
 import { confineWrites } from '../../src/sys/guard.ts';
+import { serveOnLoopback } from '../../src/sys/server.ts';
 import { writeFiles } from '../support/files.ts';
-import { createRepo } from '../support/git.ts';
 import { serveGit } from '../support/forge/git-http.ts';
+import { createRepo } from '../support/git.ts';
 import { releasedRepo } from '../support/plan.ts';
 import { startProxy, times } from '../support/proxy.ts';
 import { testSystem } from '../support/system.ts';
