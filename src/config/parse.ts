@@ -1,4 +1,4 @@
-import { type Document, visit } from 'yaml';
+import { type Document, isScalar, visit } from 'yaml';
 import type { Environment } from '../core/ci.ts';
 import { isRecord } from '../core/data.ts';
 import { GoldsealError, UsageError } from '../core/errors.ts';
@@ -18,7 +18,9 @@ const UNIT_SECTIONS = ['images', 'modules', 'stacks'];
 
 export function parseConfig(text: string, name: string, env: Environment): ParsedConfig {
   const file = parseYaml(text, name);
-  const [document, second] = file.documents.filter(({ contents }) => contents?.toJSON() != null);
+  const [document, second] = file.documents.filter(
+    ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
+  );
   if (second) {
     const where = `${name}:${file.lineAt(second.range[0])}`;
     throw new UsageError('CONFIG_INVALID', 'the config must be one YAML document', {
@@ -30,10 +32,14 @@ export function parseConfig(text: string, name: string, env: Environment): Parse
   if (document) keepNumbersAsWritten(document);
   const { data, unset, forbidden } = interpolate(document ? dataOf(file, document) : {}, env);
   if (forbidden[0]) {
-    throw new UsageError('CONFIG_INVALID', `${forbidden[0].path[0] === 'trust' ? 'trust' : 'the trusted root'} takes no variables, but uses \${${forbidden[0].name}}`, {
-      where: place(forbidden[0].path),
-      hint: 'Write the value out: whoever can set a variable could otherwise change whom you trust.',
-    });
+    throw new UsageError(
+      'CONFIG_INVALID',
+      `${forbidden[0].path[0] === 'trust' ? 'trust' : 'the trusted root'} takes no variables, but uses \${${forbidden[0].name}}`,
+      {
+        where: place(forbidden[0].path),
+        hint: 'Write the value out: whoever can set a variable could otherwise change whom you trust.',
+      },
+    );
   }
   try {
     return { config: validate(configSchema, withoutEmptyKeys(data), 'CONFIG_INVALID', place), unset, locate: place };

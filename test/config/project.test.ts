@@ -49,7 +49,7 @@ it('adds the config to what it finds, and leaves out what is set to false', asyn
 it('orders images by the siblings that their Dockerfiles name', async () => {
   const units = await unitsOf({
     'goldseal.yaml': 'registry: r.example.com/p\nimages: {a: {needs: [c]}}',
-    'images/a/Dockerfile': 'ARG R=r.example.com/p\nFROM c\nCOPY --from=${R}/b:latest /x /x\n',
+    'images/a/Dockerfile': 'ARG R=r.example.com/p\nFROM c\nFROM ${R}/b:latest\n',
     'images/b/Dockerfile': 'FROM c\n',
     'images/c/Dockerfile': SCRATCH,
   });
