@@ -1,5 +1,6 @@
 import { UsageError } from '../core/errors.ts';
-import type { Context, Format } from './format.ts';
+import type { Context } from './context.ts';
+import type { Format } from './format.ts';
 import { compose } from './formats/compose.ts';
 import { devcontainer } from './formats/devcontainer.ts';
 import { dockerfile } from './formats/dockerfile.ts';

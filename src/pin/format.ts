@@ -1,8 +1,7 @@
 import type { Gap } from '../syntax/files.ts';
 import type { Traced } from '../syntax/traced.ts';
-import type { Lookup } from '../syntax/variables.ts';
-import type { YamlFiles } from '../syntax/yaml-files.ts';
 import type { YamlNode } from '../syntax/yaml-tree.ts';
+import type { Context } from './context.ts';
 
 /** A kind of file that names images. */
 export interface Format {
@@ -12,11 +11,6 @@ export interface Format {
   readonly resembles?: (document: YamlNode) => boolean;
   /** Throws a UsageError if the file cannot be parsed. */
   readonly scan: (path: string, context: Context) => Findings | Promise<Findings>;
-}
-
-export interface Context extends YamlFiles {
-  /** The variables that GitLab defines, as far as they are known outside a job. */
-  gitlabVariables(): Promise<Lookup>;
 }
 
 export interface Findings {

@@ -5,9 +5,9 @@ import type { Files, Gap } from '../syntax/files.ts';
 import { ignoreFinder } from '../syntax/ignore-comment.ts';
 import { type Written, writtenPieces } from '../syntax/traced.ts';
 import type { Lookup } from '../syntax/variables.ts';
-import { withTrees } from '../syntax/yaml-files.ts';
 import { formatOf, isScript } from './classify.ts';
-import type { Context, Findings, Use } from './format.ts';
+import { type Context, createContext } from './context.ts';
+import type { Findings, Use } from './format.ts';
 import { type Reading, read } from './reference.ts';
 
 export interface Sources {
@@ -45,14 +45,18 @@ export interface Scan {
 
 /** `earlier` holds the findings of files that need no second look. */
 export async function scanFiles(sources: Sources, earlier: ReadonlyMap<string, Findings> = new Map()): Promise<Scan> {
-  const context: Context = { ...withTrees(sources.files), gitlabVariables: sources.gitlabVariables };
+  const context = createContext(sources.files, sources.gitlabVariables);
   const findings = new Map<string, Findings>();
   const queue = new Set(sources.paths);
+  // The files of a Terraform module all have the same list.
+  const queued = new Set<readonly string[]>();
   for (const path of queue) {
     await sources.breathe();
     const found = earlier.get(path) ?? (await scanFile(path, context, sources.named.has(path)));
     if (found) findings.set(path, found);
-    for (const neighbour of found?.neighbours ?? []) queue.add(neighbour);
+    if (!found?.neighbours || queued.has(found.neighbours)) continue;
+    queued.add(found.neighbours);
+    for (const neighbour of found.neighbours) queue.add(neighbour);
   }
   const own = sources.paths.flatMap((path) => findings.get(path) ?? []);
   const scanned = new Set([

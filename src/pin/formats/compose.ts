@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { readDotenv } from '../../syntax/dotenv.ts';
 import type { Files } from '../../syntax/files.ts';
-import { after, type Traced } from '../../syntax/traced.ts';
+import { after, isKnown, type Traced } from '../../syntax/traced.ts';
 import { expandVariables, type Lookup, lookupAmong } from '../../syntax/variables.ts';
 import { at, entriesOf, itemsOf, valuesOf, type YamlNode } from '../../syntax/yaml-tree.ts';
 import { type Format, type Use, useOf } from '../format.ts';
@@ -17,8 +17,11 @@ export const compose: Format = {
     valuesOf(at(document, 'services')).some((service) => at(service, 'image')?.kind === 'scalar'),
   scan(path, context) {
     const lookup = dotenvLookup(posix.join(posix.dirname(path), '.env'), context);
-    const expand = (value: Traced) => expandVariables(value, lookup);
-    return { uses: context.trees(path).flatMap((document) => documentUses(document, expand)) };
+    const usesWith = (variables: Lookup) =>
+      context.trees(path).flatMap((document) => documentUses(document, (value) => expandVariables(value, variables)));
+    // A default that .env overrides is what runs wherever that line is missing.
+    const defaults = usesWith(() => undefined).filter(({ value }) => isKnown(value));
+    return { uses: [...usesWith(lookup), ...defaults.map((use) => ({ ...use, isTentative: true }))] };
   },
 };
 

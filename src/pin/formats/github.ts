@@ -2,7 +2,8 @@ import { posix } from 'node:path';
 import { containerImages, evaluate, type GithubScope } from '../../syntax/github.ts';
 import { after } from '../../syntax/traced.ts';
 import { at, entriesOf, itemsOf, scalarAt, valuesOf, type YamlNode } from '../../syntax/yaml-tree.ts';
-import { type Context, type Format, type Use, useOf } from '../format.ts';
+import type { Context } from '../context.ts';
+import { type Format, type Use, useOf } from '../format.ts';
 import { isImageKey, tentative } from '../tentative.ts';
 import { scanDockerfile } from './dockerfile.ts';
 

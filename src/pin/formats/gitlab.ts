@@ -5,7 +5,8 @@ import { definedValue, type Surroundings, variablesOf } from '../../syntax/gitla
 import { isKnown, textOf } from '../../syntax/traced.ts';
 import { expandVariables, lookupAmong } from '../../syntax/variables.ts';
 import { at, entriesOf, itemsOf, valuesOf, type YamlNode } from '../../syntax/yaml-tree.ts';
-import { type Context, type Format, type Use, useOf } from '../format.ts';
+import type { Context } from '../context.ts';
+import { type Format, type Use, useOf } from '../format.ts';
 import { isImageKey, tentative } from '../tentative.ts';
 
 interface PipelineFindings {

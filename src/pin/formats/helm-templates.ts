@@ -1,5 +1,3 @@
-import { posix } from 'node:path';
-import { UsageError } from '../../core/errors.ts';
 import {
   replaced,
   sliceOf,
@@ -12,7 +10,8 @@ import {
   written,
 } from '../../syntax/traced.ts';
 import { scalarAt, type YamlNode } from '../../syntax/yaml-tree.ts';
-import type { Context, Format, Use } from '../format.ts';
+import { treeIfValid } from '../context.ts';
+import type { Format, Use } from '../format.ts';
 
 const ACTION = /\{\{.*?\}\}/g;
 const KEY_LINE = /^(\s*(?:- +)*)["']?([\w.-]+)["']?:[ \t]+((?:\{\{.*?\}\}|[^\s#]|[ \t]+(?=[^\s#]))*)/d;
@@ -25,7 +24,8 @@ export const helmTemplates: Format = {
   named: /(^|\/)templates\/.*\.tpl$|\.ya?ml\.(gotmpl|tmpl|tpl|j2)$/,
   scan(file, context) {
     const text = (context.read(file) ?? '').replace(COMMENT, (comment) => comment.replace(/[^\n]/g, ' '));
-    const values = chartValues(file, context);
+    const chart = /^(.*\/|)templates\//.exec(file)?.[1];
+    const values = chart === undefined ? undefined : treeIfValid(context, `${chart}values.yaml`);
     const uses = imageLines(file, text).map((use): Use => {
       const value = unquoted(use.value);
       if (!FROM_IMAGE_KEYS.test(textOf(value))) return { ...use, value: render(value, values) };
@@ -72,15 +72,4 @@ function render(value: Traced, values: YamlNode | undefined): Traced {
       ? unquoted(trimmed(sliceOf(use, literal.index, literal.index + literal[0].length)))
       : unknown(action);
   });
-}
-
-function chartValues(template: string, context: Context): YamlNode | undefined {
-  const chart = /^(.*\/|)templates\//.exec(template)?.[1];
-  try {
-    return chart === undefined ? undefined : context.trees(posix.join(chart, 'values.yaml'))[0];
-  } catch (error) {
-    // The scan of values.yaml reports it.
-    if (error instanceof UsageError) return undefined;
-    throw error;
-  }
 }

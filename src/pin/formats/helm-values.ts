@@ -1,46 +1,59 @@
 import type { Files } from '../../syntax/files.ts';
-import { given, type Traced } from '../../syntax/traced.ts';
-import { at, scalarAt, type YamlMap } from '../../syntax/yaml-tree.ts';
+import { given } from '../../syntax/traced.ts';
+import { at, entriesOf, scalarAt, type YamlMap, type YamlNode, type YamlScalar } from '../../syntax/yaml-tree.ts';
 import type { Use } from '../format.ts';
-import { emptySlot, joined } from '../keys.ts';
+import { emptySlot, joined, newKeySlot } from '../keys.ts';
 import { isImageKey } from '../tentative.ts';
 
-const TAG_KEYS = ['tag', 'imageTag'];
-const DIGEST_KEYS = ['digest', 'imageDigest'];
-
-/** An image with a key for each part, as charts have them. `key` is the one that holds the map. */
-export function valuesUse(key: string, map: YamlMap, files: Files): Use | undefined {
-  const first = (keys: readonly string[]) => keys.map((name) => at(map, name)).find(Boolean);
-  const [tag, digest] = [first(isImageKey(key) ? [...TAG_KEYS, 'version'] : TAG_KEYS), first(DIGEST_KEYS)];
-  const name = nameOf(key, map, tag !== undefined || digest !== undefined);
-  if (!name) return undefined;
-  const value = joined(
-    name.value,
-    scalarAt(tag)?.value,
-    scalarAt(digest)?.value ?? shaOf(map),
-    "<the chart's appVersion>",
-  );
-  // A chart would ignore a key that we add, so without one the digest rides in the tag.
-  const slots = { tag: emptySlot(tag, files), digest: emptySlot(digest, files) };
-  return { file: map.file, offset: name.start, value, slots };
+/** A map in a file of values. */
+export interface ValuesPlace {
+  /** The key that holds it. */
+  readonly key: string;
+  readonly map: YamlMap;
+  /** The same map in the chart's own values.yaml, which this one overrides. */
+  readonly defaults: YamlNode | undefined;
+  /** `global.imageRegistry`, which by convention overrides each `registry`. */
+  readonly globalRegistry: YamlScalar | undefined;
 }
 
-function nameOf(key: string, map: YamlMap, hasVersion: boolean): { value: Traced; start: number } | undefined {
-  const [registry, repository, image] = ['registry', 'repository', 'image'].map((name) => scalarAt(map, name));
-  const named = isImageKey(key) ? (image ?? scalarAt(map, 'name') ?? scalarAt(map, 'repo')) : image;
-  // `repository` and `tag` may also be git's.
-  const isGit = /:\/\/|^git@|\.git$/.test(repository?.text ?? '');
-  const isImage = isImageKey(key)
-    ? hasVersion || repository
-    : hasVersion && (image || registry || /[.:].*\//.test(repository?.text ?? ''));
-  const last = named && (!repository || named === image || !repository.text.includes('/')) ? named : repository;
-  if (!last || !isImage || isGit || /:[^/]*$/.test(image?.text ?? '')) return undefined;
-  const prefixes = [registry, last === repository ? undefined : repository].filter((part) => part !== undefined);
-  return { value: [...prefixes.flatMap((part) => [...part.value, ...given('/')]), ...last.value], start: last.start };
+const DIGEST_KEYS = ['digest', 'imageDigest'];
+
+/** An image with a key for each part, as charts have them. */
+export function valuesUse(place: ValuesPlace, files: Files): Use | undefined {
+  const { key, map, defaults } = place;
+  const first = (keys: readonly string[]) => keys.map((name) => at(map, name)).find(Boolean);
+  const [tag, digest] = [first(['tag', 'imageTag', ...(isImageKey(key) ? ['version'] : [])]), first(DIGEST_KEYS)];
+  const hasVersion = tag !== undefined || digest !== undefined;
+  const names = hasVersion || (isImageKey(key) && at(map, 'repository') && !defaults) ? nameParts(place) : [];
+  if (names.length === 0) return undefined;
+  const name = names.flatMap(({ value }, index) => (index === 0 ? value : [...given('/'), ...value]));
+  const value = joined(name, scalarAt(tag)?.value, scalarAt(digest)?.value ?? shaOf(map), "<the chart's appVersion>");
+  // A chart would ignore a key that it does not have, so without one the digest rides in the tag.
+  const inherited = digest ? undefined : DIGEST_KEYS.find((name) => at(defaults, name));
+  const digestSlot = inherited && tag ? newKeySlot(map, tag, inherited, files) : emptySlot(digest, files);
+  const own = names.findLast(({ file }) => file === map.file) ?? tag ?? map;
+  return { file: map.file, offset: own.start, value, slots: { tag: emptySlot(tag, files), digest: digestSlot } };
+}
+
+function nameParts({ key, map, defaults, globalRegistry }: ValuesPlace): YamlScalar[] {
+  const merged: YamlMap = { ...map, entries: new Map([...entriesOf(defaults), ...map.entries]) };
+  const [repository, image] = [scalarAt(merged, 'repository'), scalarAt(merged, 'image')];
+  const registry = at(merged, 'registry') && (globalRegistry ?? scalarAt(merged, 'registry'));
+  // An `image` with a tag is a whole reference, and `repository` and `tag` may also be git's.
+  if (/:[^/]*$/.test(image?.text ?? '') || /:\/\/|^git@|\.git$/.test(repository?.text ?? '')) return [];
+  if (!isImageKey(key) && !image && !registry && !/^[^/]+[.:][^/]+\//.test(repository?.text ?? '')) return [];
+  // Beside a repository that is a whole path, `name` is only a label.
+  const isWhole = repository?.text.replace(/^[^/]*[.:][^/]*\//, '').includes('/');
+  const name =
+    image ?? (isImageKey(key) && !isWhole ? (scalarAt(merged, 'name') ?? scalarAt(merged, 'repo')) : undefined);
+  const isRepeated = name && `/${repository?.text}`.endsWith(`/${name.text}`);
+  return repository || name
+    ? [registry, repository, isRepeated ? undefined : name].filter((part) => part !== undefined)
+    : [];
 }
 
 /** Some charts have `sha`, which may hold the hex digits alone. */
-function shaOf(map: YamlMap): Traced | undefined {
+function shaOf(map: YamlMap) {
   const sha = scalarAt(map, 'sha');
   return sha && !sha.text.startsWith('sha256:') ? [...given('sha256:'), ...sha.value] : sha?.value;
 }

@@ -1,12 +1,14 @@
-import type { Files } from '../../syntax/files.ts';
+import { posix } from 'node:path';
 import { replaced, textOf, unknown } from '../../syntax/traced.ts';
 import { at, entriesOf, itemsOf, scalarAt, type YamlNode } from '../../syntax/yaml-tree.ts';
+import { type Context, treeIfValid } from '../context.ts';
 import { type Format, type Use, useOf } from '../format.ts';
 import { tentative } from '../tentative.ts';
 import { valuesUse } from './helm-values.ts';
 import { kustomizeUses } from './kustomize.ts';
 
 const KUSTOMIZATION = /(^|\/)kustomization(\.ya?ml)?$/i;
+const MORE_VALUES = /(^|\/)(values[._-][^/]+|[^/]+[._-]values)\.ya?ml$/i;
 const CONTAINER_LISTS =
   /^(containers|\w+Containers|containerDefinitions|container|sidecars|steps|script|stepTemplate)$/;
 // Left for envsubst, Flux, Tekton or a template engine to fill in.
@@ -16,32 +18,39 @@ const PLACEHOLDER = /\$\{[^}]*\}+|\$\([^)]*\)|\$\w+|\{\{.*?\}\}|<<.*?>>/g;
 export const manifests: Format = {
   named: /(^|\/)(kustomization(\.ya?ml)?|values([._-][^/]*)?\.ya?ml)$/,
   resembles: () => true,
-  scan: (path, context) => ({
-    uses: context.trees(path).flatMap((document) => documentUses(document, context)),
+  scan(path, context) {
+    const documents = context.trees(path);
+    const defaults = MORE_VALUES.test(path) ? treeIfValid(context, posix.join(path, '../values.yaml')) : undefined;
+    const uses = documents
+      .flatMap((document) => documentUses(document, defaults, context))
+      .map((use) => ({ ...use, value: replaced(use.value, PLACEHOLDER, ([text]) => unknown(text)) }));
     // A file of variables alone does not show that it is part of a pipeline.
-    neighbours: context.trees(path).some((document) => at(document, 'variables')) ? ['.gitlab-ci.yml'] : [],
-  }),
+    return { uses, neighbours: documents.some((document) => at(document, 'variables')) ? ['.gitlab-ci.yml'] : [] };
+  },
 };
 
-function documentUses(document: YamlNode, files: Files): Use[] {
+function documentUses(document: YamlNode, chartValues: YamlNode | undefined, context: Context): Use[] {
   const kind = scalarAt(document, 'kind')?.text;
+  // An edit would break the MAC of a SOPS file.
   if (kind === 'CustomResourceDefinition' || at(document, 'sops', 'mac')) return [];
   const isKustomization = kind === 'Kustomization' || kind === 'Component' || KUSTOMIZATION.test(document.file);
   const images = isKustomization ? (at(document, 'images') ?? at(document, 'spec', 'images')) : undefined;
   const isResource = kind !== undefined || at(document, 'containerDefinitions') !== undefined;
-  const uses = kustomizeUses(images, files);
+  const globalRegistry =
+    scalarAt(document, 'global', 'imageRegistry') ?? scalarAt(chartValues, 'global', 'imageRegistry');
+  const uses = kustomizeUses(images, context);
   const seen = new Set(images ? [images] : []);
-  const visit = (key: string, node: YamlNode): void => {
+  const visit = (key: string, node: YamlNode, defaults?: YamlNode): void => {
     if (node.kind === 'scalar' || seen.has(node)) return;
     seen.add(node);
     if (node.kind === 'list') for (const item of node.items) visit(key, item);
     if (node.kind !== 'map' || /^(labels|annotations|matchLabels)$/.test(key)) return;
-    const split = valuesUse(key, node, files);
+    const split = valuesUse({ key, map: node, defaults, globalRegistry }, context);
     uses.push(...(split ? [split] : wholeUses(key, node, isResource)));
-    for (const [inner, child] of node.entries) visit(inner, child);
+    for (const [inner, child] of node.entries) visit(inner, child, at(defaults, inner));
   };
-  visit('', document);
-  return uses.map((use) => ({ ...use, value: replaced(use.value, PLACEHOLDER, ([text]) => unknown(text)) }));
+  visit('', document, chartValues);
+  return uses;
 }
 
 /** Outside a container, `image` may be a picture or a virtual machine's: there it must have a tag or a digest. */
@@ -50,12 +59,14 @@ function wholeUses(parentKey: string, map: YamlNode, isResource: boolean): Use[]
     const isPatch = key === 'value' && scalarAt(map, 'path')?.text.endsWith('/image');
     const isVolume = key === 'reference' && parentKey === 'image';
     if (isVolume || isPatch || (key === 'image' && isResource && CONTAINER_LISTS.test(parentKey))) return useOf(node);
-    if (!/^image(Name)?$|[a-z]Image$|_image$/.test(key) || parentKey === 'machine') return [];
-    const uses = itemsOf(node).flatMap((item) => useOf(item));
-    return uses.flatMap((use) => (isComputedReference(use) ? [use] : tentative(key, use)));
+    const isImage = /^image(Name)?$|[a-z]Image$|_image$/.test(key) || (key === 'name' && parentKey === 'image');
+    if (!isImage || parentKey === 'machine') return [];
+    return itemsOf(node)
+      .flatMap((item) => useOf(item))
+      .flatMap((use) => (hasComputedTag(use) ? [use] : tentative('image', use)));
   });
 }
 
-function isComputedReference({ value }: Use): boolean {
+function hasComputedTag({ value }: Use): boolean {
   return /^[\w./:-]+\/[\w.-]+:[\w.-]*(\$|\{\{|<<)/.test(textOf(value));
 }

@@ -3,6 +3,8 @@ import { isUtf8 } from 'node:buffer';
 /** Text that turns back into the very bytes that it came from. The BOM is kept aside. */
 export interface Decoded {
   readonly text: string;
+  /** The BOM as a character, or nothing. */
+  readonly mark: string;
   encode(text: string): Buffer;
 }
 
@@ -15,6 +17,7 @@ export function decode(bytes: Buffer): Decoded {
   const encoding = isWide ? 'utf16le' : isUtf8(body) ? 'utf8' : 'latin1';
   return {
     text: inOrder(body).toString(encoding),
+    mark: bom ? '\ufeff' : '',
     encode: (text) => Buffer.concat([Buffer.from(bom, 'hex'), inOrder(Buffer.from(text, encoding))]),
   };
 }

@@ -115,7 +115,8 @@ function notLookedUp(failures: readonly { reference: FoundReference; error: Gold
 /** Checks every file before it writes the first, since a tag and its digest may be in different files. */
 async function writeChanges(system: System, root: string, files: readonly FileChange[]): Promise<void> {
   for (const { path, before } of files) {
-    if (decode(await readFile(resolve(root, path))).text === before) continue;
+    const { mark, text } = decode(await readFile(resolve(root, path)));
+    if (mark + text === before) continue;
     throw new UnfinishedError('FILE_CHANGED', 'the file changed while goldseal was working', {
       where: path,
       hint: 'Nothing was written. Run the same command again.',

@@ -47,13 +47,14 @@ export async function openWorkspace(system: System, folder: string, paths: reado
   const isVisible = (path: string) => selected.has(path) || listing.has(path);
   const bounds = [root, ...asked.filter(isOutside).map((path) => realpathSync(resolve(folder, path)))];
   const load = memoize((path: string) => (isVisible(path) ? loadFile(resolve(folder, path), path, bounds) : undefined));
+  const shallow = memoize((path: string) => namesIn(root, path).filter(isVisible));
   return {
     root,
     paths: [...selected],
     named,
     files: {
       read: (path) => load(path)?.text,
-      list: (path, depth) => (depth === 'deep' ? listing.under(path) : namesIn(root, path).filter(isVisible)),
+      list: (path, depth) => (depth === 'deep' ? listing.under(path) : shallow(path)),
     },
     edited(edits) {
       const real = edits.map((edit) => ({
@@ -64,7 +65,9 @@ export async function openWorkspace(system: System, folder: string, paths: reado
       return [...groupedByFile(real)].flatMap(([path, group]) => {
         const source = group[0]?.source;
         const after = applyEdits(source?.text ?? '', group);
-        return source ? [{ path, before: source.text, after, content: source.encode(after) }] : [];
+        return source
+          ? [{ path, before: source.mark + source.text, after: source.mark + after, content: source.encode(after) }]
+          : [];
       });
     },
   };

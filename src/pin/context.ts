@@ -1,0 +1,38 @@
+import { UsageError } from '../core/errors.ts';
+import type { Files } from '../syntax/files.ts';
+import { readModule, type TerraformModule } from '../syntax/terraform-module.ts';
+import type { Lookup } from '../syntax/variables.ts';
+import { withTrees, type YamlFiles } from '../syntax/yaml-files.ts';
+import type { YamlNode } from '../syntax/yaml-tree.ts';
+
+/** What a format may ask for besides its own file. */
+export interface Context extends YamlFiles {
+  terraformModule(folder: string): Promise<TerraformModule>;
+  /** The variables that GitLab defines, as far as they are known outside a job. */
+  gitlabVariables(): Promise<Lookup>;
+}
+
+export function createContext(files: Files, gitlabVariables: Context['gitlabVariables']): Context {
+  // Files come folder by folder, so only the modules on the way down to the current one are worth keeping.
+  let open: { folder: string; module: Promise<TerraformModule> }[] = [];
+  return {
+    ...withTrees(files),
+    gitlabVariables,
+    terraformModule(folder) {
+      const module = open.find((it) => it.folder === folder)?.module ?? readModule(files, folder);
+      const isAbove = (other: string) => other !== folder && (other === '.' || folder.startsWith(`${other}/`));
+      open = [...open.filter((it) => isAbove(it.folder)), { folder, module }];
+      return module;
+    },
+  };
+}
+
+/** The first document of a file that another leans on. If it does not parse, its own scan says so. */
+export function treeIfValid(files: YamlFiles, path: string): YamlNode | undefined {
+  try {
+    return files.trees(path)[0];
+  } catch (error) {
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
+}
