@@ -52,6 +52,7 @@ export function cosignFor(sigstore, job, extraEnv = {}) {
   }
 
   return {
+    env: options.env,
     signing,
     verifying,
     run: (version, args) => exec(program(version), args, options),

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { loadConfig } from '../../src/config/load.ts';
 import { releaseAttestation } from '../../src/trust/attestations/release.ts';
 import { openSigner } from '../../src/trust/sign/signer.ts';
@@ -72,4 +73,13 @@ export async function startSigstore() {
     return { identity, issuer, env, flags, rule: { issuer, identity, trustedRoot: root }, signer, release };
   }
   return { ...authority, root, signingConfig, job };
+}
+
+/** A key pair as PEM. */
+export function makeKeyPair(type = 'ec', options = { namedCurve: 'P-256' }) {
+  const { privateKey, publicKey } = generateKeyPairSync(type, options);
+  return {
+    private: privateKey.export({ type: 'pkcs8', format: 'pem' }),
+    public: publicKey.export({ type: 'spki', format: 'pem' }),
+  };
 }
