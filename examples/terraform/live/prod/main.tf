@@ -1,0 +1,23 @@
+terraform {
+  required_version = ">= 1.7"
+}
+
+variable "api_key" {
+  description = "Read by goldseal at plan and again at apply"
+  type        = string
+  sensitive   = true
+}
+
+module "greeting" {
+  source = "../../modules/greeting"
+  name   = "prod"
+}
+
+resource "terraform_data" "client" {
+  input = var.api_key
+}
+
+output "greeting" {
+  description = "What the module made"
+  value       = module.greeting.text
+}

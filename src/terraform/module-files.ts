@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { RefusalError } from '../core/errors.ts';
+import { formatBytes } from '../core/text.ts';
+import { MODULE_ARCHIVE_LIMIT } from '../forge/gitlab-modules.ts';
+import type { Git } from '../git/git.ts';
+import type { ModuleFile } from './archive.ts';
+
+const SUBMODULE = '160000';
+const EXECUTABLE = '100755';
+const LEFT_OUT = /(^|\/)\.terraform\/|\.tfstate(\.backup)?$/;
+const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
+
+/**
+ * A module's files as the commit has them, which no checkout's line ends or permissions can change.
+ * A link becomes the file that it points to, because tofu unpacks links as empty files.
+ */
+export async function readModuleFiles(git: Git, commit: string, folder: string): Promise<ModuleFile[]> {
+  const { stdout } = await git.run(['ls-tree', '-r', '-z', `${commit}:${folder === '.' ? '' : folder}`]);
+  const entries = stdout.split('\0').flatMap((line) => {
+    const [, mode, path] = /^(\d+) [^\t]+\t(.+)$/s.exec(line) ?? [];
+    return path && !LEFT_OUT.test(path) ? [{ mode, path, where: posix.join(folder, path) }] : [];
+  });
+  const odd = entries.find(({ mode, path }) => mode === SUBMODULE || /[\r\n]/.test(path));
+  if (odd) throw unpackable(odd.mode === SUBMODULE ? 'it is a git submodule' : 'its name has a line break', odd.where);
+  const contents = await readBlobs(git, commit, folder, entries.map(({ where }) => where));
+  return entries.map(({ mode, path, where }) => {
+    const { value: content } = contents.next();
+    if (!content) throw unpackable('it links to a folder, or to no file of the repository', where);
+    if (content.toString('latin1', 0, LFS_POINTER.length) === LFS_POINTER) throw unpackable('it is in Git LFS', where);
+    return { path, executable: mode === EXECUTABLE, content };
+  });
+}
+
+async function readBlobs(git: Git, commit: string, folder: string, paths: readonly string[]) {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  await git.run(['cat-file', '--batch', '--buffer', '--follow-symlinks'], {
+    input: paths.map((path) => `${commit}:${path}\n`).join(''),
+    onStdout(chunk) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size <= MODULE_ARCHIVE_LIMIT) return;
+      throw unpackable(`it is over the limit of ${formatBytes(MODULE_ARCHIVE_LIMIT)}`, folder);
+    },
+  });
+  return blobsIn(Buffer.concat(chunks));
+}
+
+/** Ends at the first answer that is not a blob: https://git-scm.com/docs/git-cat-file#_batch_output */
+function* blobsIn(output: Buffer): Generator<Buffer, undefined> {
+  for (let offset = 0; offset < output.length; ) {
+    const start = output.indexOf('\n', offset) + 1;
+    const size = /^\w+ blob (\d+)\n$/.exec(output.toString('latin1', offset, start))?.[1];
+    if (size === undefined) return;
+    yield output.subarray(start, start + Number(size));
+    offset = start + Number(size) + 1;
+  }
+}
+
+function unpackable(reason: string, where: string): RefusalError {
+  return new RefusalError('MODULE_UNPACKABLE', `this cannot go into a module's archive: ${reason}`, { where });
+}
