@@ -3,6 +3,7 @@ import { allFinished, memoize } from '../core/concurrency.ts';
 import { isRecord } from '../core/data.ts';
 import { UsageError } from '../core/errors.ts';
 import { suggest } from '../core/text.ts';
+import type { Redactor } from '../sys/redact.ts';
 import type { System } from '../sys/system.ts';
 import { decryptSops } from './sops.ts';
 import { openVault } from './vault.ts';
@@ -70,9 +71,14 @@ function masked(system: System, value: unknown, reference: string): string {
       hint: 'Store it as a string, in quotes.',
     });
   }
-  const text = typeof value === 'string' ? value : JSON.stringify(value);
-  for (const secret of [text, ...stringsIn(value)]) system.redactor.add(secret);
-  return text;
+  maskValue(system.redactor, value);
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** Masks a secret of any JSON type, and each string inside it. */
+export function maskValue(redactor: Redactor, value: unknown): void {
+  redactor.add(typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+  for (const text of stringsIn(value)) redactor.add(text);
 }
 
 function stringsIn(value: unknown): string[] {

@@ -27,12 +27,12 @@ export async function initialize(system: System, workspace: Workspace, args: rea
 }
 
 /** Where `init` puts modules, providers and the backend's settings. */
-export function dataFolder(system: System, { root, path }: Workspace): string {
-  return resolve(root, path, system.env.TF_DATA_DIR || '.terraform');
+export function dataFolder(system: System, { root, path, env }: Workspace): string {
+  return resolve(root, path, { ...system.env, ...env }.TF_DATA_DIR || '.terraform');
 }
 
 /** `null` for a configuration that needs no provider, and so has no lock file. */
-export async function lockFileDigest({ root, path }: Workspace): Promise<Digest | null> {
+export async function lockFileDigest({ root, path }: Pick<Workspace, 'root' | 'path'>): Promise<Digest | null> {
   const bytes = await unlessMissing(readFile(join(root, path, LOCK_FILE)));
   return bytes ? digestOf(bytes) : null;
 }

@@ -15,10 +15,10 @@ const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
  * A link becomes the file that it points to, because tofu unpacks links as empty files.
  */
 export async function readModuleFiles(git: Git, commit: string, folder: string): Promise<ModuleFile[]> {
-  const { stdout } = await git.run(['ls-tree', '-r', '-z', `${commit}:${folder === '.' ? '' : folder}`]);
+  const { stdout } = await git.run(['ls-tree', '-r', '-z', commit, '--', `${folder}/`]);
   const entries = stdout.split('\0').flatMap((line) => {
-    const [, mode, path] = /^(\d+) [^\t]+\t(.+)$/s.exec(line) ?? [];
-    return path && !LEFT_OUT.test(path) ? [{ mode, path, where: posix.join(folder, path) }] : [];
+    const [, mode, where] = /^(\d+) [^\t]+\t(.+)$/s.exec(line) ?? [];
+    return where && !LEFT_OUT.test(where) ? [{ mode, where, path: posix.relative(`/${folder}`, `/${where}`) }] : [];
   });
   const odd = entries.find(({ mode, path }) => mode === SUBMODULE || /[\r\n]/.test(path));
   if (odd) throw unpackable(odd.mode === SUBMODULE ? 'it is a git submodule' : 'its name has a line break', odd.where);

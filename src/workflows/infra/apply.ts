@@ -1,0 +1,110 @@
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { configPathOf, type Project } from '../../config/project.ts';
+import { digestOf } from '../../core/digest.ts';
+import { maskValue } from '../../secrets/resolve.ts';
+import { inStep, type System } from '../../sys/system.ts';
+import {
+  type Changes,
+  changesOf,
+  describeChanges,
+  hasChanges,
+  type PlanJson,
+  protectedLosses,
+  protectionRefusal,
+} from '../../terraform/changes.ts';
+import { applyPlan, guardProviders, readPlan } from '../../terraform/plan.ts';
+import { planRefusal, type Seal, unseal } from '../../terraform/seal.ts';
+import type { Release } from '../../version/release.ts';
+import { assertReleaseBranch } from '../release/preflight.ts';
+import { assertCurrent, assertMadeFor, assertNeedsApplied, assertOurs, readSeal } from './admit.ts';
+import { planChanges } from './plan.ts';
+import { readSetup, type Session, treeDirty, uncommittedInputs, withSession } from './session.ts';
+import { openStack, type Stack } from './stack.ts';
+import { announceStack, assertTaggable, tagStack } from './tag.ts';
+
+export interface ApplyOptions {
+  readonly stack: string;
+  readonly file: string;
+  /** The name that errors give the file. */
+  readonly shownAs: string;
+}
+
+export interface Applied {
+  readonly status: 'applied' | 'repaired' | 'unchanged';
+  /** What this run applied, if anything. */
+  readonly changes: Changes | undefined;
+  readonly release: Release | undefined;
+}
+
+export async function applyStack(system: System, project: Project, options: ApplyOptions): Promise<Applied> {
+  const { file, shownAs: where } = options;
+  const stack = await openStack(system, project, options.stack, 'required');
+  const seal = await readSeal(stack, file, where);
+  assertReleaseBranch(system, stack.plan);
+  const setup = await readSetup(system, stack);
+  await inStep(system, 'verify the seal', (system) => assertOurs(system, stack, seal, where));
+  assertMadeFor(seal.statement, setup, where);
+
+  const digest = digestOf(seal.signed);
+  // A retried CI job downloads the plan again.
+  const tagged = stack.unitPlan.releases.find(({ record }) => record?.digest === digest);
+  if (tagged) return finish(system, stack, file, { status: 'unchanged', changes: undefined, release: tagged });
+
+  assertCurrent(seal.statement, stack, where);
+  assertNeedsApplied(stack);
+  const dirty = await uncommittedInputs(stack, setup);
+  if (dirty.length > 0) throw treeDirty(dirty);
+  await assertTaggable(stack);
+
+  const { changes, wasStale } = await withSession(system, stack, setup, { sealed: true }, (session) =>
+    applySeal(system, stack, session, seal, where),
+  );
+  // Where a version was tagged since this plan was made, that apply did what this plan would have done.
+  const isCovered = wasStale && (stack.unitPlan.last?.version ?? null) !== seal.statement.lastVersion;
+  const release = await tagStack(system, stack, { digest, changed: hasChanges(changes) && !isCovered });
+  if (!wasStale) return finish(system, stack, file, { status: 'applied', changes, release });
+  return finish(system, stack, file, { status: release ? 'repaired' : 'unchanged', changes: undefined, release });
+}
+
+async function applySeal(system: System, stack: Stack, session: Session, seal: Seal, where: string) {
+  const { project, unit } = stack;
+  const { workspace, scratch } = session;
+  const file = join(scratch, 'plan');
+  await writeFile(file, unseal(seal, session.passphrase, where), { mode: 0o600 });
+  await inStep(system, 'init', session.initialize);
+
+  const plan = await readPlan(system, workspace, file);
+  maskPlannedSecrets(system, stack, plan);
+  const changes = changesOf(plan);
+  const losses = protectedLosses(changes, unit.protect);
+  if (losses.length > 0) throw protectionRefusal(losses, project.locate([...configPathOf(unit), 'protect']));
+  guardProviders(system, changes);
+
+  const summarize = (result: string) => (result === 'stale' ? 'stale; nothing was applied' : describeChanges(changes));
+  const wasStale = (await inStep(system, 'apply', (system) => applyPlan(system, workspace, file), summarize)) === 'stale';
+  if (wasStale) await assertAlreadyApplied(system, stack, session, where);
+  return { changes, wasStale };
+}
+
+/** The fresh plan is only looked at: nobody has reviewed it. */
+async function assertAlreadyApplied(system: System, stack: Stack, session: Session, where: string): Promise<void> {
+  const fresh = await planChanges(system, stack, session, join(session.scratch, 'fresh'), { lock: true });
+  if (!hasChanges(fresh)) return;
+  const message = `the plan is stale: the state has changed, and a fresh plan shows ${describeChanges(fresh)}`;
+  throw planRefusal('PLAN_STALE', message, where);
+}
+
+/** A secret may have been rotated since the plan, and the tool then quotes both values. */
+function maskPlannedSecrets({ redactor }: System, { unit }: Stack, { variables }: PlanJson): void {
+  for (const [name, { value }] of Object.entries(variables)) {
+    if (Object.hasOwn(unit.secrets, `TF_VAR_${name}`)) maskValue(redactor, value);
+  }
+}
+
+/** The plan goes last: until then, a rerun needs it to finish the job. */
+async function finish(system: System, stack: Stack, file: string, applied: Applied): Promise<Applied> {
+  if (applied.release) await announceStack(system, stack, applied.release);
+  await rm(file, { force: true });
+  return applied;
+}

@@ -1,0 +1,105 @@
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Project } from '../../config/project.ts';
+import { isCi } from '../../core/ci.ts';
+import { codeOf, explain } from '../../core/errors.ts';
+import { writeAtomically } from '../../sys/files.ts';
+import { inStep, type System } from '../../sys/system.ts';
+import { type Changes, changesOf, describeChanges, protectedLosses } from '../../terraform/changes.ts';
+import type { Review } from '../../terraform/comment.ts';
+import { type Cost } from '../../terraform/cost.ts';
+import { chooseGates, runGates } from '../../terraform/gates.ts';
+import { readPlan, savePlan } from '../../terraform/plan.ts';
+import { assertExactModules, assertNoRemoteState, installedSuspects } from '../../terraform/policy.ts';
+import { previewNotice, sealPlan } from '../../terraform/seal.ts';
+import type { Signer } from '../../trust/sign/signer.ts';
+import { assertReleaseBranch } from '../release/preflight.ts';
+import { publishFailure, publishReview, resetOutputs } from './review.ts';
+import { readSetup, type Session, type Setup, treeDirty, uncommittedInputs, withSession } from './session.ts';
+import { openStack, type Stack } from './stack.ts';
+
+export interface PlanStackOptions {
+  readonly stack: string;
+  readonly file: string;
+  readonly cost: Cost | undefined;
+}
+
+export interface Planned extends Review {
+  /** Why the plan is only for reading; undefined where it is sealed. */
+  readonly preview: string | undefined;
+}
+
+type Purpose = { readonly signer: Signer; readonly preview?: never } | { readonly signer?: never; readonly preview: string };
+
+export async function planStack(system: System, project: Project, options: PlanStackOptions): Promise<Planned> {
+  const stack = await openStack(system, project, options.stack, 'optional');
+  // An earlier plan must not pass for this one, should this one fail.
+  await rm(options.file, { force: true });
+  await resetOutputs(stack);
+  const about = { stack: stack.unit.name, commit: stack.plan.head, runUrl: system.ci?.runUrl };
+  const { changes, preview } = await makePlan(system, stack, options.file).catch(async (error) => {
+    await publishFailure(system, stack, about, explain(error).code);
+    throw error;
+  });
+  const losses = protectedLosses(changes, stack.unit.protect);
+  for (const { action, address } of losses) system.report.warn(`the plan would ${action} ${address}, which is protected`);
+  const review = { ...about, changes, losses, cost: options.cost };
+  await publishReview(system, stack, review);
+  return { ...review, preview };
+}
+
+async function makePlan(system: System, stack: Stack, file: string) {
+  const setup = await readSetup(system, stack);
+  const { signer, preview } = await purposeOf(system, stack, setup);
+  assertExactModules(setup.tree);
+  if (!stack.unit.allowRemoteState) assertNoRemoteState(setup.tree);
+  return withSession(system, stack, setup, { sealed: signer !== undefined }, async (session) => {
+    await passGates(system, stack, session);
+    const lastVersion = stack.unitPlan.last?.version ?? null;
+    const circumstances = { ...setup.identity, createdAt: new Date().toISOString(), lastVersion };
+    const saved = join(session.scratch, 'plan');
+    const changes = await planChanges(system, stack, session, saved, { lock: signer !== undefined });
+    const seal = async (signer: Signer) => sealPlan(await readFile(saved), circumstances, session.passphrase, signer.signBlob);
+    await writeAtomically(file, signer ? await inStep(system, 'seal', () => seal(signer)) : previewNotice(preview));
+    return { changes, preview };
+  });
+}
+
+/** On a release branch CI must seal or fail; a person at a laptop may just want to look. */
+async function purposeOf(system: System, stack: Stack, setup: Setup): Promise<Purpose> {
+  const { plan, project } = stack;
+  if (system.ci?.mergeRequest) return { preview: 'it was made in a merge request' };
+  if (!plan.channel || !plan.git.remote) return { preview: 'it was not made on a release branch of a remote' };
+  assertReleaseBranch(system, plan);
+  const mustSeal = isCi(system.env);
+  const dirty = await uncommittedInputs(stack, setup);
+  if (dirty.length > 0 && mustSeal) throw treeDirty(dirty);
+  if (dirty.length > 0) return { preview: `it was made with uncommitted changes to ${dirty[0]}` };
+  try {
+    return { signer: await (await import('../../trust/sign/signer.ts')).openSigner(system, project) };
+  } catch (error) {
+    if (mustSeal || codeOf(error) !== 'ID_TOKEN_MISSING') throw error;
+    return { preview: 'it was made with no ID token or key to sign with' };
+  }
+}
+
+async function passGates(system: System, { unit }: Stack, { workspace, initialize }: Session): Promise<void> {
+  await runGates(system, workspace, await chooseGates(system, workspace, unit.gates), async (system) => {
+    await initialize(system);
+    if (!unit.allowRemoteState) assertNoRemoteState(await installedSuspects(system, workspace));
+  });
+}
+
+export function planChanges(
+  system: System,
+  { unit }: Stack,
+  { workspace }: Session,
+  file: string,
+  { lock }: { readonly lock: boolean },
+): Promise<Changes> {
+  const plan = async (system: System) => {
+    await savePlan(system, workspace, { file, varFiles: unit.varFiles, lock });
+    return changesOf(await readPlan(system, workspace, file));
+  };
+  return inStep(system, 'plan', plan, describeChanges);
+}

@@ -1,0 +1,67 @@
+import { configPathOf } from '../../config/project.ts';
+import { type Environment, isCi } from '../../core/ci.ts';
+import { UsageError } from '../../core/errors.ts';
+import { sandboxOf } from '../../core/sandbox.ts';
+import { resolveSecrets } from '../../secrets/resolve.ts';
+import type { System } from '../../sys/system.ts';
+import { encryptionConfig, escapeHcl } from '../../terraform/state-encryption.ts';
+import type { Tool } from '../../terraform/tool.ts';
+import type { Stack } from './stack.ts';
+
+export interface StackSecrets {
+  /** For the tool. */
+  readonly env: Environment;
+  /** Of the sealed plan; none where that is not encrypted. */
+  readonly passphrase: string | undefined;
+}
+
+// No environment variable can have these names.
+const [STATE, PLAN] = ['=state', '=plan'] as const;
+// OpenTofu's own limit.
+const SHORTEST_PASSPHRASE = 16;
+
+/** A plan that is not sealed needs no passphrase, so merge requests need no access to it. */
+export async function readSecrets(system: System, stack: Stack, tool: Tool, sealed: boolean): Promise<StackSecrets> {
+  const { project, unit } = stack;
+  const { stateEncryption, planEncryption = stateEncryption } = unit;
+  if (stateEncryption) assertStateEncryptable(system, stack, tool);
+  if (sealed && planEncryption === undefined) assertClearPlanAllowed(system, stack);
+  const references = {
+    ...unit.secrets,
+    ...(stateEncryption && { [STATE]: stateEncryption }),
+    ...(sealed && planEncryption && { [PLAN]: planEncryption }),
+  };
+  const { [STATE]: forState, [PLAN]: passphrase, ...env } = await resolveSecrets(system, project, references);
+  assertLongEnough(forState, stateEncryption);
+  assertLongEnough(passphrase, planEncryption);
+  if (forState === undefined) return { env, passphrase };
+  system.redactor.add(escapeHcl(forState));
+  return { env: { ...env, TF_ENCRYPTION: encryptionConfig(forState) }, passphrase };
+}
+
+function assertStateEncryptable({ env }: System, { project, unit }: Stack, tool: Tool): void {
+  const where = project.locate([...configPathOf(unit), 'stateEncryption']);
+  if (tool.name !== 'tofu') {
+    throw new UsageError('STATE_ENCRYPTION_UNSUPPORTED', 'stateEncryption needs OpenTofu: Terraform would ignore it', {
+      where,
+      hint: 'Use tofu, or remove the setting and encrypt the plan with "planEncryption".',
+    });
+  }
+  if (env.TF_ENCRYPTION || unit.secrets.TF_ENCRYPTION) {
+    throw new UsageError('CONFIG_INVALID', 'stateEncryption and TF_ENCRYPTION are both set', { where, hint: 'Keep one.' });
+  }
+}
+
+function assertClearPlanAllowed({ env }: System, { project, unit }: Stack): void {
+  if (!isCi(env) || sandboxOf(env)) return;
+  throw new UsageError('PLAN_ENCRYPTION_UNSET', 'a plan holds secrets in clear, and CI keeps it as an artifact', {
+    where: project.locate(configPathOf(unit)),
+    hint: 'Name a passphrase, as in "planEncryption: env:PLAN_PASSPHRASE", or write "planEncryption: false".',
+  });
+}
+
+function assertLongEnough(passphrase: string | undefined, reference: string | false | undefined): void {
+  if (passphrase === undefined || passphrase.length >= SHORTEST_PASSPHRASE) return;
+  const message = `a passphrase needs at least ${SHORTEST_PASSPHRASE} characters`;
+  throw new UsageError('SECRET_INVALID', message, { where: reference || undefined });
+}

@@ -1,0 +1,83 @@
+import { rm } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { configPathOf } from '../../config/project.ts';
+import { allFinished } from '../../core/concurrency.ts';
+import { UsageError } from '../../core/errors.ts';
+import { dirtyFiles } from '../../git/git.ts';
+import { withTempFolder } from '../../sys/files.ts';
+import type { System } from '../../sys/system.ts';
+import { type Code, codeFiles, readCodeTree } from '../../terraform/code.ts';
+import { initialize, lockFileDigest } from '../../terraform/init.ts';
+import type { Circumstances } from '../../terraform/seal.ts';
+import { chooseState, guardState, OVERRIDE_FILE, type State, withOverride } from '../../terraform/state.ts';
+import { findTool, type Tool, type Workspace } from '../../terraform/tool.ts';
+import { readSecrets, type StackSecrets } from './secrets.ts';
+import type { Stack } from './stack.ts';
+
+/** What this job would plan or apply a stack with. Finding it out reads no secret and writes to no state. */
+export interface Setup {
+  readonly tool: Tool;
+  readonly tree: readonly Code[];
+  readonly state: State;
+  /** What a plan and its apply must have in common. */
+  readonly identity: Pick<Circumstances, 'stack' | 'commit' | 'state' | 'tool' | 'lockFile'>;
+}
+
+export interface Session extends Pick<StackSecrets, 'passphrase'> {
+  readonly workspace: Workspace;
+  /** For plans in clear: private to this user, and gone when the session ends. */
+  readonly scratch: string;
+  initialize(system: System): Promise<void>;
+}
+
+const TERRAFORM_INPUT = /\.(tf|tofu|tfvars)(\.json)?$|\.terraform\.lock\.hcl$/;
+
+export async function readSetup(system: System, { project, unit, plan, forge }: Stack): Promise<Setup> {
+  const { root } = project;
+  const tool = await findTool(system, unit.tool);
+  const folder = { root, path: unit.path, tool };
+  // A run that was killed leaves it behind.
+  await rm(join(root, unit.path, OVERRIDE_FILE), { force: true });
+  if ((await codeFiles(folder)).length === 0) {
+    const where = project.locate([...configPathOf(unit), 'path']);
+    throw new UsageError('CONFIG_INVALID', `${unit.path} has no .tf file`, { where, hint: 'Set the stack\'s "path".' });
+  }
+  const [tree, lockFile, site] = await allFinished([readCodeTree(folder), lockFileDigest(folder), unit.backend && forge()]);
+  const state = chooseState(system, root, unit, tree[0], site);
+  return { tool, tree, state, identity: { stack: unit.name, commit: plan.head, state: state.id, tool, lockFile } };
+}
+
+/** What makes the code differ from the commit. States, cost files and build outputs may lie about. */
+export async function uncommittedInputs({ project, plan: { git } }: Stack, { tree }: Setup): Promise<string[]> {
+  const [dirty, { stdout }] = await allFinished([dirtyFiles(git), git.run(['diff', '--name-only', '-z', 'HEAD', '--'])]);
+  const tracked = new Set(stdout.split('\0').filter((file) => !/\.tfstate(\.backup)?$/.test(file)));
+  const isCode = (file: string) => TERRAFORM_INPUT.test(file) && tree.some(({ path }) => path === posix.dirname(file));
+  return dirty.filter((file) => tracked.has(file) || file === project.file || isCode(file));
+}
+
+export function treeDirty(files: readonly string[]): UsageError {
+  return new UsageError('TREE_DIRTY', 'there are uncommitted changes', {
+    details: files.slice(0, 10).join('\n'),
+    hint: 'A sealed plan is for one commit. "goldseal sandbox" rehearses with uncommitted changes.',
+  });
+}
+
+export async function withSession<T>(
+  system: System,
+  stack: Stack,
+  { tool, state }: Setup,
+  { sealed }: { readonly sealed: boolean },
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { root } = stack.project;
+  const { path } = stack.unit;
+  const { env, passphrase } = await readSecrets(system, stack, tool, sealed);
+  const workspace = { tool, root, path, env: { ...env, ...state.env } };
+  const init = async (system: System) => {
+    await initialize(system, workspace, ['-reconfigure', '-lockfile=readonly', ...state.initArgs]);
+    await guardState(system, workspace);
+  };
+  return withOverride(join(root, path), state, () =>
+    withTempFolder('plan', (scratch) => work({ workspace, scratch, passphrase, initialize: init })),
+  );
+}

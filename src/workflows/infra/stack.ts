@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import { configPathOf, type Project, selectUnits } from '../../config/project.ts';
+import type { StackUnit } from '../../config/units.ts';
+import { UsageError } from '../../core/errors.ts';
+import type { Forge } from '../../forge/forge.ts';
+import type { System } from '../../sys/system.ts';
+import { planReleases } from '../plan/plan.ts';
+import { type Origin, openOrigin, planOf, type Replanned } from '../release/origin.ts';
+
+/** A stack, and where it stands in its repository. */
+export interface Stack extends Replanned {
+  readonly project: Project;
+  readonly unit: StackUnit;
+  readonly origin: Origin;
+  forge(): Promise<Forge | undefined>;
+}
+
+/** From the repository's root. */
+export const OUTPUT_FOLDER = '.goldseal';
+
+export async function openStack(
+  system: System,
+  project: Project,
+  name: string,
+  fetch: 'required' | 'optional',
+): Promise<Stack> {
+  const [unit] = selectUnits(project, [name]);
+  if (unit?.kind !== 'stack') {
+    throw new UsageError('UNIT_NOT_STACK', `${name} is not a stack`, { hint: `Run "goldseal release ${name}".` });
+  }
+  project.assertVariablesSet(configPathOf(unit));
+  assertOwnState(project, unit);
+  const plan = await planReleases(system, project, { units: [name, ...unit.needs], fetch });
+  for (const warning of plan.warnings) system.report.warn(warning);
+  const origin = openOrigin(system, project, plan.git);
+  const forge = async () => plan.git.remote && origin.forge();
+  return { project, unit, origin, forge, plan, unitPlan: planOf(plan, name) };
+}
+
+export function defaultPlanFile({ root }: Project, name: string): string {
+  return resolve(root, OUTPUT_FOLDER, `${name}.plan.json`);
+}
+
+/** Each would take the other's resources for its own, and destroy them. */
+function assertOwnState(project: Project, unit: StackUnit): void {
+  const placeOf = ({ path, backend, backendConfig, name }: StackUnit) =>
+    JSON.stringify([path, backend ? name : Object.entries(backendConfig).sort()]);
+  const twin = project.units.find((it) => it !== unit && it.kind === 'stack' && placeOf(it) === placeOf(unit));
+  if (!twin) return;
+  throw new UsageError('CONFIG_INVALID', `the stacks ${unit.name} and ${twin.name} would share one state`, {
+    where: project.locate([...configPathOf(unit), 'path']),
+    hint: 'Give each its own folder, "backend: gitlab", or its own "backendConfig".',
+  });
+}

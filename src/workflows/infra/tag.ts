@@ -1,0 +1,66 @@
+import type { Digest } from '../../core/digest.ts';
+import { explain, UnfinishedError } from '../../core/errors.ts';
+import { inStep, type System } from '../../sys/system.ts';
+import type { Release } from '../../version/release.ts';
+import { tagName, withBumpAtLeast } from '../plan/plan.ts';
+import type { UnitPlan } from '../plan/types.ts';
+import { announce, lacksAnnouncement } from '../release/announce.ts';
+import type { Replanned } from '../release/origin.ts';
+import type { Stack } from './stack.ts';
+
+export interface Apply {
+  /** Of the sealed plan's statement. */
+  readonly digest: Digest;
+  readonly changed: boolean;
+}
+
+const ATTEMPTS = 5;
+
+/** What would keep the tag from being made must show before the apply, not after it. */
+export async function assertTaggable(stack: Stack): Promise<void> {
+  const { refusal } = due(stack, true);
+  if (refusal) throw refusal;
+  await stack.origin.assertWritable();
+}
+
+/** Resolves to `undefined` where the apply earns no version. Losing a race costs only a look at the tags. */
+export async function tagStack(system: System, stack: Stack, apply: Apply): Promise<Release | undefined> {
+  try {
+    return await claimVersion(system, stack, apply);
+  } catch (error) {
+    const { code, summary, details } = explain(error);
+    throw new UnfinishedError('APPLIED_NOT_TAGGED', `the plan is applied, but its tag is missing: ${summary} (${code})`, {
+      details,
+      hint: 'Run the same command again: it applies nothing twice, and makes the tag.',
+      cause: error,
+    });
+  }
+}
+
+async function claimVersion(system: System, { origin, unit }: Stack, { digest, changed }: Apply) {
+  let current = await origin.replan(unit);
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    const twin = current.unitPlan.releases.find(({ record }) => record?.digest === digest);
+    if (twin) return twin;
+    const { next, supersededBy, refusal } = due(current, changed);
+    if (refusal) throw refusal;
+    if (supersededBy) system.report.warn(`${supersededBy.tag} was applied meanwhile, so this commit gets no version`);
+    if (!next) return undefined;
+    const tag = tagName(current.unitPlan, next);
+    const claim = () => origin.claim(unit, tag, next, { digest, parents: {} });
+    const { release, ...claimed } = await inStep(system, 'git tag', claim, (it) => (it.release ? tag : 'taken'));
+    if (release) return release;
+    current = claimed;
+  }
+  throw new UnfinishedError('RACE_LOST', `other runs tagged ${unit.name} first, ${ATTEMPTS} times in a row`);
+}
+
+/** The first apply is tagged even if it changed nothing, or the stacks that need this one would wait for good. */
+function due({ plan, unitPlan }: Replanned, changed: boolean): UnitPlan {
+  return changed || !unitPlan.last ? withBumpAtLeast(plan, unitPlan, 'patch', 'it was applied') : unitPlan;
+}
+
+export async function announceStack(system: System, { origin, unit }: Stack, release: Release): Promise<void> {
+  if (!(await lacksAnnouncement(origin, release))) return;
+  await announce(system, origin, await origin.replan(unit), release, { referenceOf: () => undefined });
+}

@@ -1,0 +1,97 @@
+import { configPathOf } from '../../config/project.ts';
+import type { ModuleUnit } from '../../config/units.ts';
+import { allFinished, lazy } from '../../core/concurrency.ts';
+import { type Digest, digestOf, shortDigest } from '../../core/digest.ts';
+import { RefusalError, UsageError } from '../../core/errors.ts';
+import { codeBlock, inlineCode } from '../../core/markdown.ts';
+import { openModuleRegistry } from '../../forge/gitlab-modules.ts';
+import type { Git } from '../../git/git.ts';
+import { inStep, type System } from '../../sys/system.ts';
+import { readCodeTree } from '../../terraform/code.ts';
+import { assertSelfContained } from '../../terraform/policy.ts';
+import type { Release } from '../../version/release.ts';
+import { lacksAnnouncement } from './announce.ts';
+import { prepareGates } from './module-gates.ts';
+import { archiveAt, assertHeld, bundleOf, verifiedArchive } from './module-verify.ts';
+import type { Condition, Releaser } from './releaser.ts';
+import type { Services } from './services.ts';
+
+// https://docs.gitlab.com/user/packages/terraform_module_registry/#publish-a-terraform-module
+const REGISTRY_NAME = /^[a-z0-9-]{1,64}$/;
+
+/** An upload is visible and final at once, so the tag comes first. It holds the archive's hash and signature. */
+export async function moduleReleaser(system: System, services: Services, unit: ModuleUnit): Promise<Releaser> {
+  const { project, origin, git } = services;
+  const forge = await origin.forge();
+  const registry = openModuleRegistry(system, forge);
+  const gates = lazy(() => prepareGates(system, project, unit));
+
+  async function assertUploadable(): Promise<void> {
+    const where = project.locate(configPathOf(unit));
+    if (!REGISTRY_NAME.test(unit.name)) {
+      const message = `GitLab's module registry does not take the name ${unit.name}`;
+      throw new UsageError('CONFIG_INVALID', message, { where, hint: 'Use lower-case letters, digits and "-".' });
+    }
+    if (forge?.canWrite === false) {
+      throw new UsageError('FORGE_TOKEN_MISSING', 'there is no token for the module registry', { hint: forge.tokenHint });
+    }
+    assertSelfContained(await readCodeTree({ root: project.root, path: unit.path, tool: (await gates()).tool }));
+  }
+
+  async function publish(release: Release): Promise<void> {
+    const { archive } = await verifiedArchive(await services.trust(), git, unit, release);
+    if (registry) assertHeld(await registry.upload(unit, release.version, archive), release);
+  }
+
+  async function repair(release: Release): Promise<Condition> {
+    const held = await registry?.download(unit, release.version);
+    if (held) assertHeld(held, release);
+    if (registry && !held) {
+      await publish(release);
+      return { state: 'repaired' };
+    }
+    if (await lacksAnnouncement(origin, release)) await verifiedArchive(await services.trust(), git, unit, release);
+    return { state: 'whole' };
+  }
+
+  return {
+    async preflight() {
+      await allFinished([gates(), services.signer(), services.trust(), registry && assertUploadable()]);
+    },
+    repair: (_, release) => repair(release).catch(burned),
+    isTaken: async (_, version) => (await registry?.download(unit, version)) !== undefined,
+    async produce(system) {
+      await (await gates()).run(system);
+      const summarize = ({ digest }: { digest: Digest }) => shortDigest(digest);
+      return { record: await inStep(system, 'pack and sign', () => packAndSign(services, git, unit), summarize) };
+    },
+    publish: async (_, release) => registry && publish(release),
+    referenceOf: ({ version, record }) =>
+      `${registry?.addressOf(unit) ?? unit.name}:${version}${record?.digest ? `@${record.digest}` : ''}`,
+    appendixOf: async (_, release) => appendix(unit, release, registry?.addressOf(unit), git),
+  };
+}
+
+/** Verifies as repair and bump will, while no version depends on it yet. */
+async function packAndSign(services: Services, git: Git, unit: ModuleUnit) {
+  const archive = await archiveAt(git, git.head, unit);
+  const bundle = await (await services.signer()).signBlob(archive);
+  await (await services.trust()).verifyBlob(archive, bundle);
+  return { digest: digestOf(archive), bundle: Buffer.from(JSON.stringify(bundle)).toString('base64'), parents: {} };
+}
+
+function burned(error: unknown): Condition {
+  if (error instanceof RefusalError) return { state: 'burned', why: error.message };
+  throw error;
+}
+
+function appendix(unit: ModuleUnit, { version, tag, record }: Release, address: string | undefined, git: Git): string {
+  const inGit = `git::${git.remote?.url}${unit.path === '.' ? '' : `//${unit.path}`}?ref=${tag}`;
+  const settings = address ? `  source  = "${address}"\n  version = "${version}"` : `  source = "${inGit}"`;
+  return [
+    codeBlock(`module "${unit.name.replaceAll('.', '_')}" {\n${settings}\n}`, 'hcl'),
+    `<details><summary>Sigstore bundle</summary>\n\nOf the archive ${inlineCode(record?.digest ?? '')}:`,
+    codeBlock(JSON.stringify(bundleOf(record?.bundle ?? '')) ?? '', 'json'),
+    '</details>',
+  ].join('\n\n');
+}
