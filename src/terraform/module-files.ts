@@ -22,7 +22,12 @@ export async function readModuleFiles(git: Git, commit: string, folder: string):
   });
   const odd = entries.find(({ mode, path }) => mode === SUBMODULE || /[\r\n]/.test(path));
   if (odd) throw unpackable(odd.mode === SUBMODULE ? 'it is a git submodule' : 'its name has a line break', odd.where);
-  const contents = await readBlobs(git, commit, folder, entries.map(({ where }) => where));
+  const contents = await readBlobs(
+    git,
+    commit,
+    folder,
+    entries.map(({ where }) => where),
+  );
   return entries.map(({ mode, path, where }) => {
     const { value: content } = contents.next();
     if (!content) throw unpackable('it links to a folder, or to no file of the repository', where);

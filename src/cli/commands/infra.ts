@@ -3,7 +3,7 @@ import { loadProject, type Project } from '../../config/project.ts';
 import { type Changes, countsOf, describeChanges } from '../../terraform/changes.ts';
 import { describeCost, readCost } from '../../terraform/cost.ts';
 import { applyStack } from '../../workflows/infra/apply.ts';
-import { type Planned, planStack } from '../../workflows/infra/plan.ts';
+import { type PlannedStack, planStack } from '../../workflows/infra/plan.ts';
 import { defaultPlanFile } from '../../workflows/infra/stack.ts';
 import { type Define, type Invocation, type Outcome, withExamples } from '../command.ts';
 import { type Style, table } from '../style.ts';
@@ -39,7 +39,8 @@ async function plan(invocation: Invocation<Flags>): Promise<Outcome> {
   const { system, cwd, flags, style } = invocation;
   const project = await loadProject(system, cwd);
   const target = targetOf(invocation, project);
-  const cost = flags.infracost === undefined ? undefined : await readCost(resolve(cwd, flags.infracost), flags.infracost);
+  const cost =
+    flags.infracost === undefined ? undefined : await readCost(resolve(cwd, flags.infracost), flags.infracost);
   const planned = await planStack(system, project, { ...target, cost });
   const { stack, commit, changes, preview } = planned;
   const json = {
@@ -77,7 +78,7 @@ function targetOf({ cwd, args: [stack = ''], flags }: Invocation<Flags>, project
   return { stack, file, shownAs: flags.plan ?? relative(cwd, file) };
 }
 
-function renderPlan({ stack, changes, losses, cost, preview }: Planned, file: string, style: Style): string {
+function renderPlan({ stack, changes, losses, cost, preview }: PlannedStack, file: string, style: Style): string {
   const rows = changes.resources.map((change) => {
     const { action, address } = change;
     const label = losses.includes(change) ? `${action} (protected)` : action;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { codeOf, RefusalError, UsageError } from '../../core/errors.ts';
+import { RefusalError, UsageError } from '../../core/errors.ts';
 import { MIB } from '../../core/text.ts';
 import { exists, readText } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
@@ -27,16 +27,16 @@ export async function readSeal({ unit }: Stack, file: string, where: string): Pr
 }
 
 export async function assertOurs(system: System, { project, plan }: Stack, seal: Seal, where: string): Promise<void> {
-  const trust = await openOwnTrust(system, project, plan);
+  const { verifier, policy } = await openOwnTrust(system, project, plan);
   try {
-    await trust.verifyBlob(seal.signed, seal.bundle);
+    await verifier.verifyBlob(seal.signed, seal.bundle, policy);
   } catch (error) {
     if (!(error instanceof RefusalError)) throw error;
     const [code, problem] =
-      codeOf(error) === 'SIGNATURE_INVALID'
+      error.code === 'SUBJECT_MISMATCH'
         ? (['PLAN_ALTERED', 'the plan was altered after it was sealed'] as const)
         : (['PLAN_UNTRUSTED', "the plan was not signed by this project's release identity"] as const);
-    throw planRefusal(code, problem, where, [error.message, error.details].filter(Boolean).join('\n'));
+    throw planRefusal(code, problem, where, [error.message, error.hint].filter(Boolean).join('\n'));
   }
 }
 

@@ -39,7 +39,7 @@ export interface Applied {
 
 export async function applyStack(system: System, project: Project, options: ApplyOptions): Promise<Applied> {
   const { file, shownAs: where } = options;
-  const stack = await openStack(system, project, options.stack, 'required');
+  const stack = await openStack(system, project, options.stack);
   const seal = await readSeal(stack, file, where);
   assertReleaseBranch(system, stack.plan);
   const setup = await readSetup(system, stack);
@@ -82,7 +82,8 @@ async function applySeal(system: System, stack: Stack, session: Session, seal: S
   guardProviders(system, changes);
 
   const summarize = (result: string) => (result === 'stale' ? 'stale; nothing was applied' : describeChanges(changes));
-  const wasStale = (await inStep(system, 'apply', (system) => applyPlan(system, workspace, file), summarize)) === 'stale';
+  const wasStale =
+    (await inStep(system, 'apply', (system) => applyPlan(system, workspace, file), summarize)) === 'stale';
   if (wasStale) await assertAlreadyApplied(system, stack, session, where);
   return { changes, wasStale };
 }

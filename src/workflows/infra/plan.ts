@@ -7,12 +7,13 @@ import { writeAtomically } from '../../sys/files.ts';
 import { inStep, type System } from '../../sys/system.ts';
 import { type Changes, changesOf, describeChanges, protectedLosses } from '../../terraform/changes.ts';
 import type { Review } from '../../terraform/comment.ts';
-import { type Cost } from '../../terraform/cost.ts';
+import type { Cost } from '../../terraform/cost.ts';
 import { chooseGates, runGates } from '../../terraform/gates.ts';
 import { readPlan, savePlan } from '../../terraform/plan.ts';
 import { assertExactModules, assertNoRemoteState, installedSuspects } from '../../terraform/policy.ts';
 import { previewNotice, sealPlan } from '../../terraform/seal.ts';
-import type { Signer } from '../../trust/sign/signer.ts';
+import { openSigner, type Signer } from '../../trust/sign/signer.ts';
+import { openOwnTrust } from '../release/own-trust.ts';
 import { assertReleaseBranch } from '../release/preflight.ts';
 import { publishFailure, publishReview, resetOutputs } from './review.ts';
 import { readSetup, type Session, type Setup, treeDirty, uncommittedInputs, withSession } from './session.ts';
@@ -24,15 +25,16 @@ export interface PlanStackOptions {
   readonly cost: Cost | undefined;
 }
 
-export interface Planned extends Review {
+export interface PlannedStack extends Review {
   /** Why the plan is only for reading; undefined where it is sealed. */
   readonly preview: string | undefined;
 }
 
-type Purpose = { readonly signer: Signer; readonly preview?: never } | { readonly signer?: never; readonly preview: string };
+type Purpose =
+  { readonly signer: Signer; readonly preview?: never } | { readonly signer?: never; readonly preview: string };
 
-export async function planStack(system: System, project: Project, options: PlanStackOptions): Promise<Planned> {
-  const stack = await openStack(system, project, options.stack, 'optional');
+export async function planStack(system: System, project: Project, options: PlanStackOptions): Promise<PlannedStack> {
+  const stack = await openStack(system, project, options.stack);
   // An earlier plan must not pass for this one, should this one fail.
   await rm(options.file, { force: true });
   await resetOutputs(stack);
@@ -42,7 +44,8 @@ export async function planStack(system: System, project: Project, options: PlanS
     throw error;
   });
   const losses = protectedLosses(changes, stack.unit.protect);
-  for (const { action, address } of losses) system.report.warn(`the plan would ${action} ${address}, which is protected`);
+  for (const { action, address } of losses)
+    system.report.warn(`the plan would ${action} ${address}, which is protected`);
   const review = { ...about, changes, losses, cost: options.cost };
   await publishReview(system, stack, review);
   return { ...review, preview };
@@ -59,7 +62,8 @@ async function makePlan(system: System, stack: Stack, file: string) {
     const circumstances = { ...setup.identity, createdAt: new Date().toISOString(), lastVersion };
     const saved = join(session.scratch, 'plan');
     const changes = await planChanges(system, stack, session, saved, { lock: signer !== undefined });
-    const seal = async (signer: Signer) => sealPlan(await readFile(saved), circumstances, session.passphrase, signer.signBlob);
+    const seal = async (signer: Signer) =>
+      sealPlan(await readFile(saved), circumstances, session.passphrase, signer.signBlob);
     await writeAtomically(file, signer ? await inStep(system, 'seal', () => seal(signer)) : previewNotice(preview));
     return { changes, preview };
   });
@@ -69,14 +73,18 @@ async function makePlan(system: System, stack: Stack, file: string) {
 async function purposeOf(system: System, stack: Stack, setup: Setup): Promise<Purpose> {
   const { plan, project } = stack;
   if (system.ci?.mergeRequest) return { preview: 'it was made in a merge request' };
-  if (!plan.channel || !plan.git.remote) return { preview: 'it was not made on a release branch of a remote' };
+  if (!plan.channel) return { preview: 'it was not made on a release branch' };
   assertReleaseBranch(system, plan);
   const mustSeal = isCi(system.env);
   const dirty = await uncommittedInputs(stack, setup);
   if (dirty.length > 0 && mustSeal) throw treeDirty(dirty);
   if (dirty.length > 0) return { preview: `it was made with uncommitted changes to ${dirty[0]}` };
   try {
-    return { signer: await (await import('../../trust/sign/signer.ts')).openSigner(system, project) };
+    const signer = await openSigner(system, project);
+    // A signature that apply would refuse must not wait for an approval to show.
+    const { verifier, policy } = await openOwnTrust(system, project, plan);
+    await verifier.assertAccepts(signer.signatory, policy);
+    return { signer };
   } catch (error) {
     if (mustSeal || codeOf(error) !== 'ID_TOKEN_MISSING') throw error;
     return { preview: 'it was made with no ID token or key to sign with' };

@@ -35,9 +35,11 @@ export async function publishFailure(
 async function comment(system: System, stack: Stack, markdown: string): Promise<void> {
   const number = system.ci?.mergeRequest?.number;
   if (!number) return;
-  const forge = await stack.forge();
+  const { forge } = stack.origin;
   if (!forge?.canComment) {
-    return system.report.warn(`the merge request gets no comment. ${forge?.tokenHint ?? 'The origin is on no known forge.'}`);
+    return system.report.warn(
+      `the merge request gets no comment. ${forge?.tokenHint ?? 'The origin is on no known forge.'}`,
+    );
   }
   await inStep(system, 'comment', () => forge.upsertComment(number, `plan:${stack.unit.name}`, markdown), String);
 }

@@ -48,7 +48,10 @@ function assertStateEncryptable({ env }: System, { project, unit }: Stack, tool:
     });
   }
   if (env.TF_ENCRYPTION || unit.secrets.TF_ENCRYPTION) {
-    throw new UsageError('CONFIG_INVALID', 'stateEncryption and TF_ENCRYPTION are both set', { where, hint: 'Keep one.' });
+    throw new UsageError('CONFIG_INVALID', 'stateEncryption and TF_ENCRYPTION are both set', {
+      where,
+      hint: 'Keep one.',
+    });
   }
 }
 

@@ -3,7 +3,6 @@ import { join, posix } from 'node:path';
 import { configPathOf } from '../../config/project.ts';
 import { allFinished } from '../../core/concurrency.ts';
 import { UsageError } from '../../core/errors.ts';
-import { dirtyFiles } from '../../git/git.ts';
 import { withTempFolder } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
 import { type Code, codeFiles, readCodeTree } from '../../terraform/code.ts';
@@ -11,6 +10,7 @@ import { initialize, lockFileDigest } from '../../terraform/init.ts';
 import type { Circumstances } from '../../terraform/seal.ts';
 import { chooseState, guardState, OVERRIDE_FILE, type State, withOverride } from '../../terraform/state.ts';
 import { findTool, type Tool, type Workspace } from '../../terraform/tool.ts';
+import { uncommittedChanges } from '../release/preflight.ts';
 import { readSecrets, type StackSecrets } from './secrets.ts';
 import type { Stack } from './stack.ts';
 
@@ -30,9 +30,10 @@ export interface Session extends Pick<StackSecrets, 'passphrase'> {
   initialize(system: System): Promise<void>;
 }
 
+const STATE_FILE = /\.tfstate(\.backup)?$/;
 const TERRAFORM_INPUT = /\.(tf|tofu|tfvars)(\.json)?$|\.terraform\.lock\.hcl$/;
 
-export async function readSetup(system: System, { project, unit, plan, forge }: Stack): Promise<Setup> {
+export async function readSetup(system: System, { project, unit, plan, origin }: Stack): Promise<Setup> {
   const { root } = project;
   const tool = await findTool(system, unit.tool);
   const folder = { root, path: unit.path, tool };
@@ -42,17 +43,19 @@ export async function readSetup(system: System, { project, unit, plan, forge }: 
     const where = project.locate([...configPathOf(unit), 'path']);
     throw new UsageError('CONFIG_INVALID', `${unit.path} has no .tf file`, { where, hint: 'Set the stack\'s "path".' });
   }
-  const [tree, lockFile, site] = await allFinished([readCodeTree(folder), lockFileDigest(folder), unit.backend && forge()]);
-  const state = chooseState(system, root, unit, tree[0], site);
+  const [tree, lockFile] = await allFinished([readCodeTree(folder), lockFileDigest(folder)]);
+  const state = chooseState(system, root, unit, tree[0], origin.forge);
   return { tool, tree, state, identity: { stack: unit.name, commit: plan.head, state: state.id, tool, lockFile } };
 }
 
 /** What makes the code differ from the commit. States, cost files and build outputs may lie about. */
 export async function uncommittedInputs({ project, plan: { git } }: Stack, { tree }: Setup): Promise<string[]> {
-  const [dirty, { stdout }] = await allFinished([dirtyFiles(git), git.run(['diff', '--name-only', '-z', 'HEAD', '--'])]);
-  const tracked = new Set(stdout.split('\0').filter((file) => !/\.tfstate(\.backup)?$/.test(file)));
   const isCode = (file: string) => TERRAFORM_INPUT.test(file) && tree.some(({ path }) => path === posix.dirname(file));
-  return dirty.filter((file) => tracked.has(file) || file === project.file || isCode(file));
+  return (await uncommittedChanges(git)).flatMap((entry) => {
+    const file = entry.slice('?? '.length);
+    const matters = entry.startsWith('??') ? file === project.file || isCode(file) : !STATE_FILE.test(file);
+    return matters ? [file] : [];
+  });
 }
 
 export function treeDirty(files: readonly string[]): UsageError {

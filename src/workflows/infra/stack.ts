@@ -2,39 +2,29 @@ import { resolve } from 'node:path';
 import { configPathOf, type Project, selectUnits } from '../../config/project.ts';
 import type { StackUnit } from '../../config/units.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { Forge } from '../../forge/forge.ts';
 import type { System } from '../../sys/system.ts';
-import { planReleases } from '../plan/plan.ts';
-import { type Origin, openOrigin, planOf, type Replanned } from '../release/origin.ts';
+import { type Origin, openOrigin, type Planned, plannedIn } from '../release/origin.ts';
 
 /** A stack, and where it stands in its repository. */
-export interface Stack extends Replanned {
+export interface Stack extends Planned {
   readonly project: Project;
   readonly unit: StackUnit;
   readonly origin: Origin;
-  forge(): Promise<Forge | undefined>;
 }
 
 /** From the repository's root. */
 export const OUTPUT_FOLDER = '.goldseal';
 
-export async function openStack(
-  system: System,
-  project: Project,
-  name: string,
-  fetch: 'required' | 'optional',
-): Promise<Stack> {
+export async function openStack(system: System, project: Project, name: string): Promise<Stack> {
   const [unit] = selectUnits(project, [name]);
   if (unit?.kind !== 'stack') {
     throw new UsageError('UNIT_NOT_STACK', `${name} is not a stack`, { hint: `Run "goldseal release ${name}".` });
   }
   project.assertVariablesSet(configPathOf(unit));
   assertOwnState(project, unit);
-  const plan = await planReleases(system, project, { units: [name, ...unit.needs], fetch });
-  for (const warning of plan.warnings) system.report.warn(warning);
-  const origin = openOrigin(system, project, plan.git);
-  const forge = async () => plan.git.remote && origin.forge();
-  return { project, unit, origin, forge, plan, unitPlan: planOf(plan, name) };
+  const origin = await openOrigin(system, project, { units: [name, ...unit.needs] });
+  for (const warning of origin.plan.warnings) system.report.warn(warning);
+  return { project, unit, origin, ...plannedIn(origin.plan, unit) };
 }
 
 export function defaultPlanFile({ root }: Project, name: string): string {

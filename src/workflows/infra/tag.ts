@@ -5,7 +5,7 @@ import type { Release } from '../../version/release.ts';
 import { tagName, withBumpAtLeast } from '../plan/plan.ts';
 import type { UnitPlan } from '../plan/types.ts';
 import { announce, lacksAnnouncement } from '../release/announce.ts';
-import type { Replanned } from '../release/origin.ts';
+import type { Planned } from '../release/origin.ts';
 import type { Stack } from './stack.ts';
 
 export interface Apply {
@@ -29,11 +29,15 @@ export async function tagStack(system: System, stack: Stack, apply: Apply): Prom
     return await claimVersion(system, stack, apply);
   } catch (error) {
     const { code, summary, details } = explain(error);
-    throw new UnfinishedError('APPLIED_NOT_TAGGED', `the plan is applied, but its tag is missing: ${summary} (${code})`, {
-      details,
-      hint: 'Run the same command again: it applies nothing twice, and makes the tag.',
-      cause: error,
-    });
+    throw new UnfinishedError(
+      'APPLIED_NOT_TAGGED',
+      `the plan is applied, but its tag is missing: ${summary} (${code})`,
+      {
+        details,
+        hint: 'Run the same command again: it applies nothing twice, and makes the tag.',
+        cause: error,
+      },
+    );
   }
 }
 
@@ -47,7 +51,7 @@ async function claimVersion(system: System, { origin, unit }: Stack, { digest, c
     if (supersededBy) system.report.warn(`${supersededBy.tag} was applied meanwhile, so this commit gets no version`);
     if (!next) return undefined;
     const tag = tagName(current.unitPlan, next);
-    const claim = () => origin.claim(unit, tag, next, { digest, parents: {} });
+    const claim = () => origin.claim(current.unitPlan, next, { digest, parents: {} });
     const { release, ...claimed } = await inStep(system, 'git tag', claim, (it) => (it.release ? tag : 'taken'));
     if (release) return release;
     current = claimed;
@@ -56,7 +60,7 @@ async function claimVersion(system: System, { origin, unit }: Stack, { digest, c
 }
 
 /** The first apply is tagged even if it changed nothing, or the stacks that need this one would wait for good. */
-function due({ plan, unitPlan }: Replanned, changed: boolean): UnitPlan {
+function due({ plan, unitPlan }: Planned, changed: boolean): UnitPlan {
   return changed || !unitPlan.last ? withBumpAtLeast(plan, unitPlan, 'patch', 'it was applied') : unitPlan;
 }
 

@@ -24,7 +24,10 @@ export async function prepareGates(system: System, project: Project, unit: Modul
   // Every gate passes on an empty folder.
   if ((await codeFiles({ ...folder, tool })).length === 0) {
     const where = project.locate([...configPathOf(unit), 'path']);
-    throw new UsageError('CONFIG_INVALID', `${unit.path} has no .tf file`, { where, hint: 'Set the module\'s "path".' });
+    throw new UsageError('CONFIG_INVALID', `${unit.path} has no .tf file`, {
+      where,
+      hint: 'Set the module\'s "path".',
+    });
   }
   const run = (system: System) =>
     withStandIn(project.root, unit.path, (root) => {

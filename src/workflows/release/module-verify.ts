@@ -3,23 +3,31 @@ import type { ModuleUnit } from '../../config/units.ts';
 import { tryParseJson } from '../../core/data.ts';
 import { digestOf } from '../../core/digest.ts';
 import { RefusalError } from '../../core/errors.ts';
+import { openForge } from '../../forge/forge.ts';
 import { openModuleRegistry } from '../../forge/gitlab-modules.ts';
 import type { Git } from '../../git/git.ts';
+import { remoteOf } from '../../git/remote.ts';
 import type { System } from '../../sys/system.ts';
 import { packModule } from '../../terraform/archive.ts';
 import { readModuleFiles } from '../../terraform/module-files.ts';
 import type { Release } from '../../version/release.ts';
 import type { Plan } from '../plan/types.ts';
-import { openOrigin } from './origin.ts';
 import { type OwnTrust, openOwnTrust } from './own-trust.ts';
 
 /**
  * Refuses a release unless its commit, its tag, our signature and the registry all agree on one archive.
  * `address` is what consumers write as `source`; there is none where the git tag is the release.
  */
-export async function verifyModuleRelease(system: System, project: Project, plan: Plan, unit: ModuleUnit, release: Release) {
+export async function verifyModuleRelease(
+  system: System,
+  project: Project,
+  plan: Plan,
+  unit: ModuleUnit,
+  release: Release,
+) {
   const { signer } = await verifiedArchive(await openOwnTrust(system, project, plan), plan.git, unit, release);
-  const registry = openModuleRegistry(system, await openOrigin(system, project, plan.git).forge());
+  const forge = await openForge(system, remoteOf(plan.git).configuredUrl, { kind: project.config.forge });
+  const registry = openModuleRegistry(system, forge);
   if (registry) assertHeld(await registry.download(unit, release.version), release);
   return { signer, address: registry?.addressOf(unit) };
 }
@@ -31,7 +39,8 @@ export async function verifiedArchive(trust: OwnTrust, git: Git, unit: ModuleUni
     const problem = record?.bundle ? `${unit.path} does not pack to the hash in the tag` : 'the tag holds no signature';
     throw new RefusalError('MODULE_UNVERIFIED', problem, { where: tag });
   }
-  return { archive, signer: await trust.verifyBlob(archive, bundleOf(record.bundle)) };
+  const { signer } = await trust.verifier.verifyBlob(archive, bundleOf(record.bundle), trust.policy, tag);
+  return { archive, signer };
 }
 
 export async function archiveAt(git: Git, commit: string, unit: ModuleUnit): Promise<Buffer> {

@@ -20,9 +20,10 @@ import type { Services } from './services.ts';
 const REGISTRY_NAME = /^[a-z0-9-]{1,64}$/;
 
 /** An upload is visible and final at once, so the tag comes first. It holds the archive's hash and signature. */
-export async function moduleReleaser(system: System, services: Services, unit: ModuleUnit): Promise<Releaser> {
-  const { project, origin, git } = services;
-  const forge = await origin.forge();
+export function moduleReleaser(system: System, services: Services, unit: ModuleUnit): Releaser {
+  const { project, origin } = services;
+  const { forge } = origin;
+  const { git } = origin.plan;
   const registry = openModuleRegistry(system, forge);
   const gates = lazy(() => prepareGates(system, project, unit));
 
@@ -33,7 +34,9 @@ export async function moduleReleaser(system: System, services: Services, unit: M
       throw new UsageError('CONFIG_INVALID', message, { where, hint: 'Use lower-case letters, digits and "-".' });
     }
     if (forge?.canWrite === false) {
-      throw new UsageError('FORGE_TOKEN_MISSING', 'there is no token for the module registry', { hint: forge.tokenHint });
+      throw new UsageError('FORGE_TOKEN_MISSING', 'there is no token for the module registry', {
+        hint: forge.tokenHint,
+      });
     }
     assertSelfContained(await readCodeTree({ root: project.root, path: unit.path, tool: (await gates()).tool }));
   }
@@ -76,7 +79,8 @@ export async function moduleReleaser(system: System, services: Services, unit: M
 async function packAndSign(services: Services, git: Git, unit: ModuleUnit) {
   const archive = await archiveAt(git, git.head, unit);
   const bundle = await (await services.signer()).signBlob(archive);
-  await (await services.trust()).verifyBlob(archive, bundle);
+  const { verifier, policy } = await services.trust();
+  await verifier.verifyBlob(archive, bundle, policy);
   return { digest: digestOf(archive), bundle: Buffer.from(JSON.stringify(bundle)).toString('base64'), parents: {} };
 }
 

@@ -1,0 +1,65 @@
+/** Adds the module registry and the state API to a fake GitLab, as its documentation describes them. */
+
+const NOT_FOUND = [404, { message: '404 Not Found' }];
+const UNAUTHORIZED = [401, { message: '401 Unauthorized' }];
+const below = (path) => new RegExp(`^/api/v4/projects/([^/]+)${path}$`);
+const passwordOf = ({ authorization = '' }) => atob(authorization.replace(/^Basic /, '')).split(':')[1];
+
+/** Returns the archives by `PROJECT/NAME/SYSTEM/VERSION`. */
+export function addModuleRegistry(gitlab) {
+  const archives = new Map();
+  const path = '/packages/terraform/modules/([-a-z0-9]+/[-a-z0-9]+/[^/]+)';
+  const upload = ({ project, params, body }) => {
+    const key = `${project.id}/${params[0]}`;
+    if (archives.has(key)) return [403, { message: 'A package with the same name and version already exists' }];
+    archives.set(key, body);
+    return [201, { message: '201 Created' }];
+  };
+  gitlab.projectRoute('PUT', `${path}/file`, upload, { jobs: true });
+  gitlab.route('GET', below(path), ({ params, headers }) => {
+    const archive = archives.get(params.join('/'));
+    return !passwordOf(headers) ? UNAUTHORIZED : archive ? [200, archive] : NOT_FOUND;
+  });
+  return archives;
+}
+
+/** Returns the states by `PROJECT/NAME`, and the locks taken. Only `backend.token` is let in. */
+export function addStateBackend(gitlab) {
+  const backend = { states: new Map(), locks: [], token: undefined };
+  const held = new Set();
+  const route = (method, suffix, handler) =>
+    gitlab.route(method, below(`/terraform/state/([^/]+)${suffix}`), ({ params, headers, body }) =>
+      passwordOf(headers) === backend.token ? handler(params.join('/'), body) : UNAUTHORIZED,
+    );
+  route('GET', '', (key) => (backend.states.has(key) ? [200, backend.states.get(key)] : NOT_FOUND));
+  route('POST', '', (key, body) => (held.has(key) && backend.states.set(key, body) ? [200, {}] : [409, {}]));
+  route('POST', '/lock', (key) => (!held.has(key) && held.add(key) && backend.locks.push(key) ? [200, {}] : [409, {}]));
+  route('DELETE', '/lock', (key) => [held.delete(key) ? 200 : 409, {}]);
+  return backend;
+}
+
+/** The environment of a job of `repo` on main, which `authority` lets sign. */
+export function signingJob(gitlab, repo, authority, claims = {}) {
+  const { GOLDSEAL_TRUSTED_ROOT, GOLDSEAL_SIGNING_CONFIG } = authority.env;
+  const token = authority.mintToken({
+    iss: gitlab.url,
+    sub: `project_path:${repo.path}:ref_type:branch:ref:main`,
+    ci_config_ref_uri: `${new URL(gitlab.url).host}/${repo.path}//.gitlab-ci.yml@refs/heads/main`,
+    project_path: repo.path,
+    ref: 'main',
+    ref_type: 'branch',
+    sha: '0'.repeat(40),
+    pipeline_source: 'push',
+    job_id: '1',
+    ...claims,
+  });
+  return { ...gitlab.jobEnv(repo), GOLDSEAL_TRUSTED_ROOT, GOLDSEAL_SIGNING_CONFIG, SIGSTORE_ID_TOKEN: token };
+}
+
+/** A clone as GitLab's runner makes it, with the job token in its remote. */
+export async function runnerClone(gitlab, repo) {
+  const clone = await repo.clone();
+  const login = `//gitlab-ci-token:${gitlab.jobEnv(repo).CI_JOB_TOKEN}@`;
+  clone.git('remote', 'set-url', 'origin', repo.url.replace('//', login));
+  return clone;
+}

@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { digestOf } from '../../../src/core/digest.ts';
+import { startAuthority } from '../../../src/workflows/sandbox/authority/authority.ts';
+import { goldseal, mustExec } from '../../support/cli.ts';
+import { startFakeGitlab } from '../../support/fake-gitlab.ts';
+import { tempFolder } from '../../support/files.ts';
+import { addModuleRegistry, runnerClone, signingJob } from '../../support/gitlab-terraform.ts';
+import { describeWith, toolEnv } from '../../support/tools.ts';
+
+const FILES = {
+  'goldseal.yaml': 'modules:\n  net: { system: aws, gates: [fmt] }\n',
+  'modules/net/main.tf': 'output "a" {\n  value = 1\n}\n',
+};
+
+describeWith(['tofu'], 'releasing a module on GitLab', () => {
+  let [gitlab, archives, authority] = [];
+  beforeAll(async () => {
+    [gitlab, authority] = await Promise.all([startFakeGitlab(), startAuthority(tempFolder())]);
+    archives = addModuleRegistry(gitlab);
+  });
+  afterAll(() => Promise.all([gitlab?.stop(), authority?.close()]));
+
+  async function project(name, files = {}) {
+    const repo = await gitlab.createRepo(name, { ...FILES, ...files });
+    const env = { ...toolEnv(), ...signingJob(gitlab, repo, authority) };
+    const release = async () => {
+      const result = await goldseal(['release', '--json'], { cwd: (await runnerClone(gitlab, repo)).folder, env });
+      const { units = [], error } = result.json();
+      return { exit: result.code, log: result.stderr, ...units[0], code: error?.code };
+    };
+    return { repo, env, release, key: (version) => `${repo.id}/net/aws/${version}` };
+  }
+
+  it('tags, uploads and announces one archive with only the job token', async () => {
+    const { repo, env, release, key } = await project('plain');
+    gitlab.failNext(/^PUT .*\/file$/, 'drop');
+    const released = await release();
+    const archive = archives.get(key('1.0.0'));
+    const reference = `${new URL(gitlab.url).host}/acme/net/aws:1.0.0@${digestOf(archive)}`;
+    expect(released).toMatchObject({ exit: 0, status: 'released', kind: 'module', reference });
+
+    const [{ notes }] = await repo.releases();
+    const cwd = tempFolder({ 'net.tgz': archive, 'bundle.json': /```json\n(.*)\n```/.exec(notes)[1] });
+    expect(await mustExec('tar', ['-tzf', join(cwd, 'net.tgz')])).toBe('main.tf\n');
+    const signer = ['--certificate-identity-regexp', '.*/acme/plain//.*', '--certificate-oidc-issuer', gitlab.url];
+    const verified = await goldseal(['verify-blob', '--bundle', 'bundle.json', ...signer, 'net.tgz'], { cwd, env });
+    expect(verified.code, verified.stderr).toBe(0);
+    expect(await release()).toMatchObject({ exit: 0, status: 'unchanged' });
+  });
+
+  it('finishes a failed upload from the tagged commit, not from a later one', async () => {
+    const { repo, release, key } = await project('repair');
+    gitlab.failNext(/^PUT .*\/file$/, 400);
+    expect(await release()).toMatchObject({ exit: 3, code: 'MODULE_REGISTRY_FAILED' });
+    await repo.commit('chore: later', { 'modules/net/README.md': 'later' });
+    expect(await release()).toMatchObject({ exit: 0, status: 'repaired', version: '1.0.0' });
+    expect(repo.git('cat-file', 'tag', 'net-v1.0.0')).toContain(digestOf(archives.get(key('1.0.0'))));
+  });
+
+  it('never overwrites: it skips a version that is taken, and burns one whose bytes differ', async () => {
+    const { release, key } = await project('taken');
+    archives.set(key('1.0.0'), Buffer.from('by hand'));
+    expect(await release()).toMatchObject({ exit: 0, version: '1.0.1' });
+    archives.set(key('1.0.1'), Buffer.from('replaced'));
+    expect(await release()).toMatchObject({ version: '1.0.2', log: expect.stringContaining('holds another archive') });
+  });
+
+  it('uploads nothing for a tag that somebody copied onto other code', async () => {
+    const { repo, release, key } = await project('copied');
+    await release();
+    await repo.commit('chore: unreleased', { 'modules/net/main.tf': 'output "a" {\n  value = 2\n}\n' });
+    repo.git('tag', '-m', repo.git('tag', '-l', '--format=%(contents)', 'net-v1.0.0'), 'net-v2.0.0', 'main');
+    expect(await release()).toMatchObject({ version: '2.0.1' });
+    expect(archives.has(key('2.0.0'))).toBe(false);
+  });
+
+  it.each([
+    ['GATE_FAILED', 'locals {\na=1\n}\n'],
+    ['MODULE_NOT_SELF_CONTAINED', 'module "a" {\n  source = "../other"\n}\n'],
+  ])('publishes nothing after %s', async (code, text) => {
+    const { repo, release, key } = await project(code.toLowerCase(), { 'modules/net/b.tf': text });
+    expect(await release()).toMatchObject({ exit: 1, code });
+    expect([repo.git('tag'), archives.has(key('1.0.0'))]).toEqual(['', false]);
+  });
+});
