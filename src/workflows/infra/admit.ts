@@ -2,9 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { RefusalError, UsageError } from '../../core/errors.ts';
 import { MIB } from '../../core/text.ts';
 import { exists, readText } from '../../sys/files.ts';
-import type { System } from '../../sys/system.ts';
 import { parseSeal, planRefusal, type Seal, type Statement } from '../../terraform/seal.ts';
-import { openOwnTrust } from '../release/own-trust.ts';
 import type { Setup } from './session.ts';
 import type { Stack } from './stack.ts';
 
@@ -26,8 +24,8 @@ export async function readSeal({ unit }: Stack, file: string, where: string): Pr
   });
 }
 
-export async function assertOurs(system: System, { project, plan }: Stack, seal: Seal, where: string): Promise<void> {
-  const { verifier, policy } = await openOwnTrust(system, project, plan);
+export async function assertOurs({ trust }: Stack, seal: Seal, where: string): Promise<void> {
+  const { verifier, policy } = await trust();
   try {
     await verifier.verifyBlob(seal.signed, seal.bundle, policy);
   } catch (error) {

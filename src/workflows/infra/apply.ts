@@ -43,7 +43,7 @@ export async function applyStack(system: System, project: Project, options: Appl
   const seal = await readSeal(stack, file, where);
   assertReleaseBranch(system, stack.plan);
   const setup = await readSetup(system, stack);
-  await inStep(system, 'verify the seal', (system) => assertOurs(system, stack, seal, where));
+  await inStep(system, 'verify the seal', () => assertOurs(stack, seal, where));
   assertMadeFor(seal.statement, setup, where);
 
   const digest = digestOf(seal.signed);

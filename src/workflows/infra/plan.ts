@@ -12,8 +12,7 @@ import { chooseGates, runGates } from '../../terraform/gates.ts';
 import { readPlan, savePlan } from '../../terraform/plan.ts';
 import { assertExactModules, assertNoRemoteState, installedSuspects } from '../../terraform/policy.ts';
 import { previewNotice, sealPlan } from '../../terraform/seal.ts';
-import { openSigner, type Signer } from '../../trust/sign/signer.ts';
-import { openOwnTrust } from '../release/own-trust.ts';
+import type { Signer } from '../../trust/sign/signer.ts';
 import { assertReleaseBranch } from '../release/preflight.ts';
 import { publishFailure, publishReview, resetOutputs } from './review.ts';
 import { readSetup, type Session, type Setup, treeDirty, uncommittedInputs, withSession } from './session.ts';
@@ -71,7 +70,7 @@ async function makePlan(system: System, stack: Stack, file: string) {
 
 /** On a release branch CI must seal or fail; a person at a laptop may just want to look. */
 async function purposeOf(system: System, stack: Stack, setup: Setup): Promise<Purpose> {
-  const { plan, project } = stack;
+  const { plan } = stack;
   if (system.ci?.mergeRequest) return { preview: 'it was made in a merge request' };
   if (!plan.channel) return { preview: 'it was not made on a release branch' };
   assertReleaseBranch(system, plan);
@@ -80,11 +79,7 @@ async function purposeOf(system: System, stack: Stack, setup: Setup): Promise<Pu
   if (dirty.length > 0 && mustSeal) throw treeDirty(dirty);
   if (dirty.length > 0) return { preview: `it was made with uncommitted changes to ${dirty[0]}` };
   try {
-    const signer = await openSigner(system, project);
-    // A signature that apply would refuse must not wait for an approval to show.
-    const { verifier, policy } = await openOwnTrust(system, project, plan);
-    await verifier.assertAccepts(signer.signatory, policy);
-    return { signer };
+    return { signer: await stack.signer() };
   } catch (error) {
     if (mustSeal || codeOf(error) !== 'ID_TOKEN_MISSING') throw error;
     return { preview: 'it was made with no ID token or key to sign with' };

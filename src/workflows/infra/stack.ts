@@ -3,13 +3,12 @@ import { configPathOf, type Project, selectUnits } from '../../config/project.ts
 import type { StackUnit } from '../../config/units.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { System } from '../../sys/system.ts';
-import { type Origin, openOrigin, type Planned, plannedIn } from '../release/origin.ts';
+import { openOrigin, type Planned, plannedIn } from '../release/origin.ts';
+import { openServices, type Services } from '../release/services.ts';
 
 /** A stack, and where it stands in its repository. */
-export interface Stack extends Planned {
-  readonly project: Project;
+export interface Stack extends Planned, Pick<Services, 'project' | 'origin' | 'signer' | 'trust'> {
   readonly unit: StackUnit;
-  readonly origin: Origin;
 }
 
 /** From the repository's root. */
@@ -24,7 +23,7 @@ export async function openStack(system: System, project: Project, name: string):
   assertOwnState(project, unit);
   const origin = await openOrigin(system, project, { units: [name, ...unit.needs] });
   for (const warning of origin.plan.warnings) system.report.warn(warning);
-  return { project, unit, origin, ...plannedIn(origin.plan, unit) };
+  return { unit, ...openServices(system, project, origin), ...plannedIn(origin.plan, unit) };
 }
 
 export function defaultPlanFile({ root }: Project, name: string): string {

@@ -14,10 +14,7 @@ import type { Release } from '../../version/release.ts';
 import type { Plan } from '../plan/types.ts';
 import { type OwnTrust, openOwnTrust } from './own-trust.ts';
 
-/**
- * Refuses a release unless its commit, its tag, our signature and the registry all agree on one archive.
- * `address` is what consumers write as `source`; there is none where the git tag is the release.
- */
+/** Refuses a release unless its commit, its tag, our signature and the registry all agree on one archive. */
 export async function verifyModuleRelease(
   system: System,
   project: Project,
@@ -29,7 +26,7 @@ export async function verifyModuleRelease(
   const forge = await openForge(system, remoteOf(plan.git).configuredUrl, { kind: project.config.forge });
   const registry = openModuleRegistry(system, forge);
   if (registry) assertHeld(await registry.download(unit, release.version), release);
-  return { signer, address: registry?.addressOf(unit) };
+  return { signer };
 }
 
 /** Packs the tagged commit again. Anybody who may push a tag can name a hash in it, so the signature decides. */

@@ -1,9 +1,8 @@
 import { configPathOf } from '../../config/project.ts';
 import type { ModuleUnit } from '../../config/units.ts';
-import { allFinished, lazy } from '../../core/concurrency.ts';
+import { allFinished, lazy, mapConcurrent } from '../../core/concurrency.ts';
 import { type Digest, digestOf, shortDigest } from '../../core/digest.ts';
 import { RefusalError, UsageError } from '../../core/errors.ts';
-import { codeBlock, inlineCode } from '../../core/markdown.ts';
 import { openModuleRegistry } from '../../forge/gitlab-modules.ts';
 import type { Git } from '../../git/git.ts';
 import { inStep, type System } from '../../sys/system.ts';
@@ -12,12 +11,14 @@ import { assertSelfContained } from '../../terraform/policy.ts';
 import type { Release } from '../../version/release.ts';
 import { lacksAnnouncement } from './announce.ts';
 import { prepareGates } from './module-gates.ts';
-import { archiveAt, assertHeld, bundleOf, verifiedArchive } from './module-verify.ts';
-import type { Condition, Releaser } from './releaser.ts';
+import { moduleAppendix } from './module-notes.ts';
+import { archiveAt, assertHeld, verifiedArchive } from './module-verify.ts';
+import type { Condition, Finding, Releaser } from './releaser.ts';
 import type { Services } from './services.ts';
 
 // https://docs.gitlab.com/user/packages/terraform_module_registry/#publish-a-terraform-module
 const REGISTRY_NAME = /^[a-z0-9-]{1,64}$/;
+const PARALLEL_RELEASES = 8;
 
 /** An upload is visible and final at once, so the tag comes first. It holds the archive's hash and signature. */
 export function moduleReleaser(system: System, services: Services, unit: ModuleUnit): Releaser {
@@ -25,6 +26,7 @@ export function moduleReleaser(system: System, services: Services, unit: ModuleU
   const { forge } = origin;
   const { git } = origin.plan;
   const registry = openModuleRegistry(system, forge);
+  const verified = async (release: Release) => verifiedArchive(await services.trust(), git, unit, release);
   const gates = lazy(() => prepareGates(system, project, unit));
 
   async function assertUploadable(): Promise<void> {
@@ -42,7 +44,7 @@ export function moduleReleaser(system: System, services: Services, unit: ModuleU
   }
 
   async function publish(release: Release): Promise<void> {
-    const { archive } = await verifiedArchive(await services.trust(), git, unit, release);
+    const { archive } = await verified(release);
     if (registry) assertHeld(await registry.upload(unit, release.version, archive), release);
   }
 
@@ -53,15 +55,30 @@ export function moduleReleaser(system: System, services: Services, unit: ModuleU
       await publish(release);
       return { state: 'repaired' };
     }
-    if (await lacksAnnouncement(origin, release)) await verifiedArchive(await services.trust(), git, unit, release);
+    if (await lacksAnnouncement(origin, release)) await verified(release);
     return { state: 'whole' };
+  }
+
+  async function audit(release: Release): Promise<Finding> {
+    const { version, record } = release;
+    if (!record) return { version, status: 'unchecked', detail: "another tool's tag" };
+    const held = await registry?.download(unit, version);
+    if (held && digestOf(held) !== record.digest) {
+      return { version, status: 'moved', detail: `the registry has ${digestOf(held)}, not ${record.digest}` };
+    }
+    const fault = await verified(release).then(() => undefined, reasonOf);
+    if (fault) return { version, status: 'unverified', detail: fault };
+    return registry && !held
+      ? { version, status: 'missing', detail: 'it is not in the module registry' }
+      : { version, status: 'ok' };
   }
 
   return {
     async preflight() {
       await allFinished([gates(), services.signer(), services.trust(), registry && assertUploadable()]);
     },
-    repair: (_, release) => repair(release).catch(burned),
+    repair: (_, release) => repair(release).catch((error) => ({ state: 'burned', why: reasonOf(error) })),
+    audit: (_, releases) => mapConcurrent(releases, PARALLEL_RELEASES, audit),
     isTaken: async (_, version) => (await registry?.download(unit, version)) !== undefined,
     async produce(system) {
       await (await gates()).run(system);
@@ -71,7 +88,7 @@ export function moduleReleaser(system: System, services: Services, unit: ModuleU
     publish: async (_, release) => registry && publish(release),
     referenceOf: ({ version, record }) =>
       `${registry?.addressOf(unit) ?? unit.name}:${version}${record?.digest ? `@${record.digest}` : ''}`,
-    appendixOf: async (_, release) => appendix(unit, release, registry?.addressOf(unit), git),
+    appendixOf: async (_, release) => moduleAppendix(unit, release, registry?.addressOf(unit), git),
   };
 }
 
@@ -84,18 +101,8 @@ async function packAndSign(services: Services, git: Git, unit: ModuleUnit) {
   return { digest: digestOf(archive), bundle: Buffer.from(JSON.stringify(bundle)).toString('base64'), parents: {} };
 }
 
-function burned(error: unknown): Condition {
-  if (error instanceof RefusalError) return { state: 'burned', why: error.message };
+/** A check that could not be made is no verdict on the release. */
+function reasonOf(error: unknown): string {
+  if (error instanceof RefusalError) return error.message;
   throw error;
-}
-
-function appendix(unit: ModuleUnit, { version, tag, record }: Release, address: string | undefined, git: Git): string {
-  const inGit = `git::${git.remote?.url}${unit.path === '.' ? '' : `//${unit.path}`}?ref=${tag}`;
-  const settings = address ? `  source  = "${address}"\n  version = "${version}"` : `  source = "${inGit}"`;
-  return [
-    codeBlock(`module "${unit.name.replaceAll('.', '_')}" {\n${settings}\n}`, 'hcl'),
-    `<details><summary>Sigstore bundle</summary>\n\nOf the archive ${inlineCode(record?.digest ?? '')}:`,
-    codeBlock(JSON.stringify(bundleOf(record?.bundle ?? '')) ?? '', 'json'),
-    '</details>',
-  ].join('\n\n');
 }

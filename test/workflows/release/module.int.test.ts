@@ -29,7 +29,9 @@ describeWith(['tofu'], 'releasing a module on GitLab', () => {
       const { units = [], error } = result.json();
       return { exit: result.code, log: result.stderr, ...units[0], code: error?.code };
     };
-    return { repo, env, release, key: (version) => `${repo.id}/net/aws/${version}` };
+    const audit = async () =>
+      (await goldseal(['audit'], { cwd: (await runnerClone(gitlab, repo)).folder, env })).stdout;
+    return { repo, env, release, audit, key: (version) => `${repo.id}/net/aws/${version}` };
   }
 
   it('tags, uploads and announces one archive with only the job token', async () => {
@@ -59,20 +61,22 @@ describeWith(['tofu'], 'releasing a module on GitLab', () => {
   });
 
   it('never overwrites: it skips a version that is taken, and burns one whose bytes differ', async () => {
-    const { release, key } = await project('taken');
+    const { release, audit, key } = await project('taken');
     archives.set(key('1.0.0'), Buffer.from('by hand'));
     expect(await release()).toMatchObject({ exit: 0, version: '1.0.1' });
     archives.set(key('1.0.1'), Buffer.from('replaced'));
     expect(await release()).toMatchObject({ version: '1.0.2', log: expect.stringContaining('holds another archive') });
+    expect(await audit()).toMatch(/1\.0\.1 +moved/);
   });
 
   it('uploads nothing for a tag that somebody copied onto other code', async () => {
-    const { repo, release, key } = await project('copied');
+    const { repo, release, audit, key } = await project('copied');
     await release();
     await repo.commit('chore: unreleased', { 'modules/net/main.tf': 'output "a" {\n  value = 2\n}\n' });
     repo.git('tag', '-m', repo.git('tag', '-l', '--format=%(contents)', 'net-v1.0.0'), 'net-v2.0.0', 'main');
     expect(await release()).toMatchObject({ version: '2.0.1' });
     expect(archives.has(key('2.0.0'))).toBe(false);
+    expect(await audit()).toMatch(/2\.0\.0 +unverified/);
   });
 
   it.each([
