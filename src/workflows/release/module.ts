@@ -5,7 +5,7 @@ import { type Digest, digestOf, shortDigest } from '../../core/digest.ts';
 import { RefusalError, UsageError } from '../../core/errors.ts';
 import { openModuleRegistry } from '../../forge/gitlab-modules.ts';
 import type { Git } from '../../git/git.ts';
-import { inStep, type System } from '../../sys/system.ts';
+import { inStep } from '../../sys/system.ts';
 import { readCodeTree } from '../../terraform/code.ts';
 import { assertSelfContained } from '../../terraform/policy.ts';
 import type { Release } from '../../version/release.ts';
@@ -21,10 +21,11 @@ const REGISTRY_NAME = /^[a-z0-9-]{1,64}$/;
 const PARALLEL_RELEASES = 8;
 
 /** An upload is visible and final at once, so the tag comes first. It holds the archive's hash and signature. */
-export function moduleReleaser(system: System, services: Services, unit: ModuleUnit): Releaser {
+export function moduleReleaser(services: Services, unit: ModuleUnit): Releaser {
   const { project, origin } = services;
   const { forge } = origin;
   const { git } = origin.plan;
+  const { system } = git;
   const registry = openModuleRegistry(system, forge);
   const verified = async (release: Release) => verifiedArchive(await services.trust(), git, unit, release);
   const gates = lazy(() => prepareGates(system, project, unit));
