@@ -20,11 +20,13 @@ const STALE = /Saved plan (is stale|does not match the given state)/;
 // They act on nothing beyond this machine.
 const LOCAL_PROVIDER = /^terraform\.io\/builtin\/|\/hashicorp\/(archive|cloudinit|local|null|random|time|tls)$/;
 
+/** Resolves to the plan as the tool shows it to people. */
 export async function savePlan(system: System, workspace: Workspace, { file, varFiles, lock }: PlanRequest) {
   const variables = varFiles.map((path) => `-var-file=${relative(workspace.path, path)}`);
   const args = ['plan', `-out=${file}`, lock ? WAIT_FOR_LOCK : '-lock=false', ...variables] as const;
   const result = await runTool(system, workspace, args, { timeoutMs: 2 * HOUR_MS, graceMs: GRACE_MS });
   if (result.exitCode !== 0) throw toolFailed(workspace, 'plan', result);
+  return result.stdout.trim();
 }
 
 export async function readPlan(system: System, workspace: Workspace, file: string): Promise<PlanJson> {

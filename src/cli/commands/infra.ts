@@ -53,7 +53,9 @@ async function plan(invocation: Invocation<Flags>): Promise<Outcome> {
     outputs: changes.outputs,
     cost: cost ?? null,
   };
-  return { json, text: renderPlan(planned, target.shownAs, style) };
+  // In CI the log has shown the diff already.
+  const diff = system.ci ? '' : `${planned.diff}\n\n`;
+  return { json, text: diff + renderPlan(planned, target.shownAs, style) };
 }
 
 async function apply(invocation: Invocation<Flags>): Promise<Outcome> {

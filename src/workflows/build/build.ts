@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Built, StepCount } from '../../build/types.ts';
 import { type Project, selectUnits } from '../../config/project.ts';
-import { type ImageUnit, type Unit, withParents } from '../../config/units.ts';
+import { type ImageUnit, type ModuleUnit, type StackUnit, type Unit, withParents } from '../../config/units.ts';
 import type { Digest } from '../../core/digest.ts';
 import type { GoldsealError } from '../../core/errors.ts';
 import { withTempFolder } from '../../sys/files.ts';
@@ -39,6 +39,7 @@ export async function build(system: System, project: Project, options: BuildOpti
     const buildImage = await imageBuilder(system, project, plan, folder, options);
     return forEachUnit(system, jobs, options.concurrency, async (system, job) => {
       if (job.unit.kind === 'image') return buildImage(system, job.unit, versionOf(plan, job));
+      if (job.unit.kind !== 'repo') await passGates(system, project, job.unit);
       return {};
     });
   });
@@ -56,6 +57,11 @@ async function dueUnits({ ci }: System, project: Project, plan: Plan, units: rea
   const isAlwaysDue = (unit: Unit) => unit.kind === 'image' && !ci?.mergeRequest;
   const changed = units.every(isAlwaysDue) ? undefined : await changedUnits(project, plan);
   return units.filter((unit) => isAlwaysDue(unit) || changed?.has(unit));
+}
+
+async function passGates(system: System, project: Project, unit: ModuleUnit | StackUnit): Promise<void> {
+  const { prepareGates } = await import('../terraform-gates.ts');
+  await (await prepareGates(system, project, unit)).run(system);
 }
 
 async function imageBuilder(system: System, project: Project, plan: Plan, folder: string, options: BuildOptions) {

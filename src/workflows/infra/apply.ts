@@ -90,7 +90,7 @@ async function applySeal(system: System, stack: Stack, session: Session, seal: S
 
 /** The fresh plan is only looked at: nobody has reviewed it. */
 async function assertAlreadyApplied(system: System, stack: Stack, session: Session, where: string): Promise<void> {
-  const fresh = await planChanges(system, stack, session, join(session.scratch, 'fresh'), { lock: true });
+  const { changes: fresh } = await planChanges(system, stack, session, join(session.scratch, 'fresh'), { lock: true });
   if (!hasChanges(fresh)) return;
   const message = `the plan is stale: the state has changed, and a fresh plan shows ${describeChanges(fresh)}`;
   throw planRefusal('PLAN_STALE', message, where);

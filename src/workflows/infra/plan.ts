@@ -5,7 +5,7 @@ import { isCi } from '../../core/ci.ts';
 import { codeOf, explain } from '../../core/errors.ts';
 import { writeAtomically } from '../../sys/files.ts';
 import { inStep, type System } from '../../sys/system.ts';
-import { type Changes, changesOf, describeChanges, protectedLosses } from '../../terraform/changes.ts';
+import { changesOf, describeChanges, protectedLosses } from '../../terraform/changes.ts';
 import type { Review } from '../../terraform/comment.ts';
 import type { Cost } from '../../terraform/cost.ts';
 import { chooseGates, runGates } from '../../terraform/gates.ts';
@@ -25,6 +25,8 @@ export interface PlanStackOptions {
 }
 
 export interface PlannedStack extends Review {
+  /** The tool's own text. */
+  readonly diff: string;
   /** Why the plan is only for reading; undefined where it is sealed. */
   readonly preview: string | undefined;
 }
@@ -38,7 +40,7 @@ export async function planStack(system: System, project: Project, options: PlanS
   await rm(options.file, { force: true });
   await resetOutputs(stack);
   const about = { stack: stack.unit.name, commit: stack.plan.head, runUrl: system.ci?.runUrl };
-  const { changes, preview } = await makePlan(system, stack, options.file).catch(async (error) => {
+  const { changes, diff, preview } = await makePlan(system, stack, options.file).catch(async (error) => {
     await publishFailure(system, stack, about, explain(error).code);
     throw error;
   });
@@ -47,7 +49,7 @@ export async function planStack(system: System, project: Project, options: PlanS
     system.report.warn(`the plan would ${action} ${address}, which is protected`);
   const review = { ...about, changes, losses, cost: options.cost };
   await publishReview(system, stack, review);
-  return { ...review, preview };
+  return { ...review, diff, preview };
 }
 
 async function makePlan(system: System, stack: Stack, file: string) {
@@ -60,11 +62,11 @@ async function makePlan(system: System, stack: Stack, file: string) {
     const lastVersion = stack.unitPlan.last?.version ?? null;
     const circumstances = { ...setup.identity, createdAt: new Date().toISOString(), lastVersion };
     const saved = join(session.scratch, 'plan');
-    const changes = await planChanges(system, stack, session, saved, { lock: signer !== undefined });
+    const { changes, diff } = await planChanges(system, stack, session, saved, { lock: signer !== undefined });
     const seal = async (signer: Signer) =>
       sealPlan(await readFile(saved), circumstances, session.passphrase, signer.signBlob);
     await writeAtomically(file, signer ? await inStep(system, 'seal', () => seal(signer)) : previewNotice(preview));
-    return { changes, preview };
+    return { changes, diff, preview };
   });
 }
 
@@ -99,10 +101,10 @@ export function planChanges(
   { workspace }: Session,
   file: string,
   { lock }: { readonly lock: boolean },
-): Promise<Changes> {
+): Promise<Pick<PlannedStack, 'changes' | 'diff'>> {
   const plan = async (system: System) => {
-    await savePlan(system, workspace, { file, varFiles: unit.varFiles, lock });
-    return changesOf(await readPlan(system, workspace, file));
+    const diff = await savePlan(system, workspace, { file, varFiles: unit.varFiles, lock });
+    return { diff, changes: changesOf(await readPlan(system, workspace, file)) };
   };
-  return inStep(system, 'plan', plan, describeChanges);
+  return inStep(system, 'plan', plan, ({ changes }) => describeChanges(changes));
 }

@@ -1,16 +1,16 @@
 import { rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { configPathOf } from '../../config/project.ts';
 import { allFinished } from '../../core/concurrency.ts';
 import { UsageError } from '../../core/errors.ts';
 import { withTempFolder } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
-import { type Code, codeFiles, readCodeTree } from '../../terraform/code.ts';
+import { type Code, readCodeTree } from '../../terraform/code.ts';
 import { initialize, lockFileDigest } from '../../terraform/init.ts';
 import type { Circumstances } from '../../terraform/seal.ts';
 import { chooseState, guardState, OVERRIDE_FILE, type State, withOverride } from '../../terraform/state.ts';
-import { findTool, type Tool, type Workspace } from '../../terraform/tool.ts';
+import type { Tool, Workspace } from '../../terraform/tool.ts';
 import { uncommittedChanges } from '../release/preflight.ts';
+import { toolFor } from '../terraform-gates.ts';
 import { readSecrets, type StackSecrets } from './secrets.ts';
 import type { Stack } from './stack.ts';
 
@@ -35,14 +35,10 @@ const TERRAFORM_INPUT = /\.(tf|tofu|tfvars)(\.json)?$|\.terraform\.lock\.hcl$/;
 
 export async function readSetup(system: System, { project, unit, plan, origin }: Stack): Promise<Setup> {
   const { root } = project;
-  const tool = await findTool(system, unit.tool);
-  const folder = { root, path: unit.path, tool };
   // A run that was killed leaves it behind.
   await rm(join(root, unit.path, OVERRIDE_FILE), { force: true });
-  if ((await codeFiles(folder)).length === 0) {
-    const where = project.locate([...configPathOf(unit), 'path']);
-    throw new UsageError('CONFIG_INVALID', `${unit.path} has no .tf file`, { where, hint: 'Set the stack\'s "path".' });
-  }
+  const tool = await toolFor(system, project, unit);
+  const folder = { root, path: unit.path, tool };
   const [tree, lockFile] = await allFinished([readCodeTree(folder), lockFileDigest(folder)]);
   const state = chooseState(system, root, unit, tree[0], origin.forge);
   return { tool, tree, state, identity: { stack: unit.name, commit: plan.head, state: state.id, tool, lockFile } };

@@ -9,8 +9,8 @@ import { inStep } from '../../sys/system.ts';
 import { readCodeTree } from '../../terraform/code.ts';
 import { assertSelfContained } from '../../terraform/policy.ts';
 import type { Release } from '../../version/release.ts';
+import { prepareGates } from '../terraform-gates.ts';
 import { lacksAnnouncement } from './announce.ts';
-import { prepareGates } from './module-gates.ts';
 import { moduleAppendix } from './module-notes.ts';
 import { archiveAt, assertHeld, verifiedArchive } from './module-verify.ts';
 import type { Condition, Finding, Releaser } from './releaser.ts';
@@ -76,6 +76,7 @@ export function moduleReleaser(services: Services, unit: ModuleUnit): Releaser {
 
   return {
     async preflight() {
+      project.assertVariablesSet(configPathOf(unit));
       await allFinished([gates(), services.signer(), services.trust(), registry && assertUploadable()]);
     },
     repair: (_, release) => repair(release).catch((error) => ({ state: 'burned', why: reasonOf(error) })),

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { digestOf } from '../../../src/core/digest.ts';
 import { startAuthority } from '../../../src/workflows/sandbox/authority/authority.ts';
-import { mustExec } from '../../support/cli.ts';
+import { goldseal, mustExec } from '../../support/cli.ts';
 import { tempFolder, writeFiles } from '../../support/files.ts';
 import { dataResources, failure, stackRepo } from '../../support/stack.ts';
 import { describeWith, toolEnv } from '../../support/tools.ts';
@@ -183,10 +183,11 @@ describeWith(['tofu', 'terraform'], 'goldseal infra apply', () => {
   it('shows neither value of a secret that was rotated after the plan', async () => {
     const files = { 'live/b.tf': 'variable "key" {}\noutput "key" { value = var.key }\n' };
     const repo = stackRepo(authority.env, { settings: { secrets: { TF_VAR_key: 'env:KEY' } }, files });
-    const planned = await repo.plan({ KEY: 'the-old-value' });
+    const env = { ...toolEnv(), ...authority.env, KEY: 'the-old-value' };
+    const planned = await goldseal(['infra', 'plan', 'prod'], { cwd: repo.folder, env });
     const applied = await repo.apply({ KEY: 'the-new-value' });
     expect(applied).toMatchObject(failure(3, 'APPLY_FAILED'));
-    expect(planned.log).toContain('"***"');
+    expect(planned.stdout).toContain('key = "***"');
     expect(JSON.stringify([planned, applied])).not.toMatch(/the-(old|new)-value/);
   });
 });

@@ -121,6 +121,7 @@ describeWith(['tofu', 'sops', 'age', 'vault'], 'a stack on GitLab', () => {
       await repo.releases(),
       repo.git('tag', '-n99'),
     ];
+    expect(applied.stderr).toContain('(local-exec): ***');
     expect(JSON.stringify(everything)).not.toContain('planted');
   });
 });

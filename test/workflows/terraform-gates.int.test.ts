@@ -2,8 +2,10 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { loadProject } from '../../src/config/project.ts';
-import { checkModule } from '../../src/workflows/release/module-gates.ts';
+import { prepareGates } from '../../src/workflows/terraform-gates.ts';
+import { goldseal } from '../support/cli.ts';
 import { tempFolder } from '../support/files.ts';
+import { createRepo } from '../support/git.ts';
 import { testSystem } from '../support/system.ts';
 import { describeWith, tool, toolEnv } from '../support/tools.ts';
 
@@ -16,8 +18,9 @@ async function check(settings, files, env = {}) {
   const root = tempFolder({ 'goldseal.yaml': config, 'modules/net/main.tf': SOUND, ...files });
   const system = testSystem({ ...toolEnv(), ...env });
   const project = await loadProject(system, root);
-  const passed = await checkModule(system, project, project.units[0]);
-  return { passed, warnings: system.warnings(), left: readdirSync(join(root, 'modules/net')) };
+  const gates = await prepareGates(system, project, project.units[0]);
+  await gates.run(system);
+  return { passed: gates.names, warnings: system.warnings(), left: readdirSync(join(root, 'modules/net')) };
 }
 
 describeWith(['tofu', 'terraform', 'tflint', 'trivy', 'providers'], "a module's gates", () => {
@@ -60,6 +63,27 @@ describeWith(['tofu', 'terraform', 'tflint', 'trivy', 'providers'], "a module's 
     const config = 'rule "terraform_unused_declarations" {\n  enabled = false\n}\n';
     const files = { '.tflint.hcl': config, 'modules/net/b.tf': 'variable "unused" {\n  type = string\n}\n' };
     expect((await check({ gates: 'tflint' }, files)).passed).toEqual(['tflint']);
+  });
+
+  it('run in goldseal build for what a branch changes, and for nothing else', async () => {
+    const repo = createRepo();
+    const untidy = 'locals {\na=1\n}\n';
+    repo.commit('feat: start', {
+      'goldseal.yaml': 'modules: { a: { gates: fmt }, b: { gates: fmt } }\nstacks: { c: { gates: fmt } }\n',
+      'modules/a/main.tf': untidy,
+      'modules/b/main.tf': SOUND,
+      'stacks/c/main.tf': SOUND,
+    });
+    repo.push();
+    repo.git('checkout', '-b', 'change');
+    repo.commit('fix: two', { 'modules/b/README.md': 'b', 'stacks/c/main.tf': untidy });
+    const built = await goldseal(['build', '--json'], { cwd: repo.folder, env: toolEnv() });
+    expect([built.code, ...built.json().units.map(({ status }) => status)]).toEqual([
+      1,
+      'unchanged',
+      'passed',
+      'failed',
+    ]);
   });
 
   it('name the usual ones that are missing, and fail over a configured one', async () => {
