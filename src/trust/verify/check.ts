@@ -7,6 +7,7 @@ import { codeOf, messageOf } from '../../core/errors.ts';
 import type { Policy, TrustedSigner } from '../policy.ts';
 import { describeSignatory, holderOf, jobOf, type Signatory } from '../signatory.ts';
 import { describeSource, type Source } from '../source.ts';
+import { settled } from './certificates.ts';
 import { type Fault, fault, gravest } from './faults.ts';
 import type { Roots } from './roots.ts';
 
@@ -119,7 +120,8 @@ function claimOf(certificate: X509Certificate): string {
 
 function tryToEntity(bundle: Bundle, artifact: Buffer | undefined): SignedEntity | undefined {
   try {
-    return toSignedEntity(bundle, artifact);
+    const { key, ...entity } = toSignedEntity(bundle, artifact);
+    return { ...entity, key: key.$case === 'certificate' ? { ...key, certificate: settled(key.certificate) } : key };
   } catch {
     return undefined;
   }

@@ -4,6 +4,7 @@ import { isRecord } from '../../core/data.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { System } from '../../sys/system.ts';
 import { describeSource, readDocument, type Source } from '../source.ts';
+import { withSettledCertificates } from './certificates.ts';
 
 export type Roots = (source: Source) => Promise<TrustMaterial>;
 
@@ -29,7 +30,7 @@ async function loadRoot(system: System, source: Source): Promise<TrustMaterial> 
     // The library would take such a key to have been valid for ever.
     const undated = [...root.tlogs, ...root.ctlogs].find(({ publicKey }) => !publicKey?.validFor?.start?.getTime());
     if (undated) throw new Error(`the key of the log ${undated.baseUrl} has no validFor.start`);
-    return toTrustMaterial(root);
+    return withSettledCertificates(toTrustMaterial(root));
   } catch (error) {
     throw new UsageError('TRUSTED_ROOT_INVALID', `this is not a Sigstore trusted root: ${messageOf(error)}`, {
       where: describeSource(source),

@@ -1,0 +1,38 @@
+import { X509Certificate } from '@sigstore/core';
+import type { TrustMaterial } from '@sigstore/verify';
+import { lazy, memoize } from '../../core/concurrency.ts';
+
+/**
+ * For each timestamp of each signature the library walks the whole chain, encoding every certificate several times and
+ * checking every link anew. That would be most of the work of verifying many images. This certificate remembers the answers.
+ */
+class SettledCertificate extends X509Certificate {
+  readonly #publicKey = lazy(() => super.publicKey);
+  readonly #isSignedBy = memoize((issuer: X509Certificate | undefined) => super.verify(issuer));
+
+  override get publicKey() {
+    return this.#publicKey();
+  }
+
+  override verify(issuer?: X509Certificate): boolean {
+    return this.#isSignedBy(issuer);
+  }
+
+  override equals(other: X509Certificate): boolean {
+    return this.root.value.equals(other.root.value);
+  }
+}
+
+export function settled(certificate: X509Certificate): X509Certificate {
+  return new SettledCertificate(certificate.root);
+}
+
+export function withSettledCertificates(material: TrustMaterial): TrustMaterial {
+  const settle = (authorities: TrustMaterial['certificateAuthorities']) =>
+    authorities.map((authority) => ({ ...authority, certChain: authority.certChain.map(settled) }));
+  return {
+    ...material,
+    certificateAuthorities: settle(material.certificateAuthorities),
+    timestampAuthorities: settle(material.timestampAuthorities),
+  };
+}
