@@ -47,7 +47,8 @@ export function assertNotWithdrawn(
   });
 }
 
-function withdrawal({ digest }: PinnedReference, version: string | null, { deny, minVersion }: TrustRule) {
+/** Why the rule withdraws this image, if it does. */
+export function withdrawal({ digest }: PinnedReference, version: string | null, { deny, minVersion }: TrustRule) {
   if (deny.includes(digest)) return 'this digest is denied';
   const ranges = deny.filter((entry) => !isDigest(entry));
   if (ranges.length === 0 && !minVersion) return undefined;
