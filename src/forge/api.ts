@@ -65,7 +65,7 @@ export function createApi(connection: Connection, url: string, headers: Record<s
         seen.add(page);
         const response = await send(what, { path: page });
         yield* checked(response, item.array());
-        page = nextPage(response);
+        page = nextPage(response, url);
       }
     },
   };

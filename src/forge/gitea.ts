@@ -5,7 +5,9 @@ import type { Branches, Driver } from './types.ts';
 
 // Gitea has no limit of its own, but on MySQL it keeps a release's notes in a TEXT column.
 const TEXT_LIMIT = 65_535;
+const LABEL_COLOUR = '#ededed';
 
+const labelSchema = z.object({ name: z.string() });
 const repositorySchema = z.object({ default_merge_style: z.string() });
 
 export function gitea(connection: Connection): Driver {
@@ -23,6 +25,7 @@ export function gitea(connection: Connection): Driver {
     comments: comments(api),
     mergeRequests: {
       ...pullWrites(api),
+      addLabels: (number, labels) => addLabels(api, number, labels),
       async find(branches) {
         const found = await findPull(api, branches);
         return found && toMergeRequest(found);
@@ -53,4 +56,20 @@ async function findPull(api: Api, branches: Branches): Promise<Pull | undefined>
     }
   }
   return any;
+}
+
+/** The other forges make a label when it is first used. Gitea skips it without a word. */
+async function addLabels(api: Api, number: number, labels: readonly string[]): Promise<void> {
+  const call = { method: 'POST', path: `/issues/${number}/labels`, json: { labels }, repeatable: true } as const;
+  const attach = () => api.read(`label #${number}`, call, labelSchema.array());
+  const attached = (await attach()).map(({ name }) => name);
+  const missing = labels.filter((name) => !attached.includes(name));
+  for (const name of missing) {
+    await api.send(`create the label ${name}`, {
+      method: 'POST',
+      path: '/labels',
+      json: { name, color: LABEL_COLOUR },
+    });
+  }
+  if (missing.length > 0) await attach();
 }

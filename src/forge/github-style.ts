@@ -77,9 +77,7 @@ export function comments(api: Api): Driver['comments'] {
   };
 }
 
-export function pullWrites(
-  api: Api,
-): Pick<MergeRequests, 'create' | 'update' | 'close' | 'addLabels' | 'addReviewers'> {
+export function pullWrites(api: Api): Pick<MergeRequests, 'create' | 'update' | 'close' | 'addReviewers'> {
   const write = async (what: string, method: 'POST' | 'PATCH', path: string, json: object) => {
     await api.send(what, { method, path, json, repeatable: true });
   };
@@ -94,7 +92,6 @@ export function pullWrites(
       write(`update #${number}`, 'PATCH', `/pulls/${number}`, { title, body: description }),
     close: (number, { title, description }) =>
       write(`close #${number}`, 'PATCH', `/pulls/${number}`, { title, body: description, state: 'closed' }),
-    addLabels: (number, labels) => write(`label #${number}`, 'POST', `/issues/${number}/labels`, { labels }),
     addReviewers: (number, names) =>
       write(`ask for reviews of #${number}`, 'POST', `/pulls/${number}/requested_reviewers`, {
         reviewers: names.filter((name) => !name.includes('/')),

@@ -35,6 +35,10 @@ export function github(connection: Connection): Driver {
     mergeRequests: {
       ...pullWrites(api),
       ...autoMerge(api, `${root.replace(/\/v3$/, '')}/graphql`),
+      async addLabels(number, labels) {
+        const call = { method: 'POST', path: `/issues/${number}/labels`, json: { labels }, repeatable: true } as const;
+        await api.send(`label #${number}`, call);
+      },
       async find(branches) {
         const head = `${site.path.split('/')[0]}:${branches.source}`;
         const query = new URLSearchParams({ state: 'all', head, base: branches.target, per_page: '100' });

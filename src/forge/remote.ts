@@ -35,8 +35,17 @@ function decoded(text: string): string {
   }
 }
 
-/** A remote as it may be shown, or compared with another spelling of itself. */
+/** A remote as it may be shown. */
 export function remoteName(text: string): string {
   const remote = parseRemote(text);
   return remote ? `${new URL(remote.origin).host}/${remote.path}` : text;
+}
+
+/** SSH and HTTP reach one repository on different ports, so those are not compared. */
+export function isSameRemote(a: string, b: string): boolean {
+  const keyOf = (text: string) => {
+    const remote = parseRemote(text);
+    return remote ? `${remote.hostname}/${remote.path.toLowerCase()}` : text.replace(/^file:\/\/|\/+$/g, '');
+  };
+  return keyOf(a) === keyOf(b);
 }

@@ -71,7 +71,6 @@ export function behavesAsForge(start) {
     const { number } = await mergeRequests.create(branches, { title: 'One', description: 'a' });
     expect(await mergeRequests.create(branches, { title: 'Twin', description: 'a' })).toMatchObject({ number });
 
-    await repo.createLabel('deps');
     await mergeRequests.update(number, { title: 'Two', description: 'b' });
     await mergeRequests.addLabels(number, ['deps']);
     await mergeRequests.addReviewers(number, ['person']);

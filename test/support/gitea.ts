@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { vi } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { hostedRepo, withLogin } from './forge/hosted-repo.ts';
 import { startGiteaServer } from './gitea-server.ts';
 
@@ -27,7 +27,11 @@ export async function startGitea() {
   return { kind: 'gitea', url, token: tokens.bot, env: { GITEA_TOKEN: tokens.bot }, api, createRepo, stop };
 }
 
-const eventually = (attempt) => vi.waitFor(attempt, { timeout: 120_000, interval: 100 });
+function eventually(attempt, tries = 1000) {
+  return attempt().catch((error) =>
+    tries > 1 ? sleep(100).then(() => eventually(attempt, tries - 1)) : Promise.reject(error),
+  );
+}
 
 function asSeenByPerson(call) {
   return {
@@ -41,7 +45,12 @@ function asSeenByPerson(call) {
     mergeRequests: async () => (await call('GET', '/pulls?state=all&sort=oldest&limit=50')).map(toMergeRequest),
     comments: async (number) => (await call('GET', `/issues/${number}/comments`)).map(({ body }) => body),
     comment: (number, body) => call('POST', `/issues/${number}/comments`, { body }),
-    createLabel: (name) => call('POST', '/labels', { name, color: '#00aabb' }),
+    requireChecks: () =>
+      call('POST', '/branch_protections', {
+        rule_name: 'main',
+        enable_status_check: true,
+        status_check_contexts: ['ci'],
+      }),
     openMergeRequest: async (head, title = head) =>
       (await call('POST', '/pulls', { head, base: 'main', title })).number,
     close: (number) => call('PATCH', `/pulls/${number}`, { state: 'closed' }),

@@ -1,8 +1,10 @@
 import { Option } from 'commander';
 import { loadProject } from '../../config/project.ts';
 import { BUMPS, type Bump } from '../../version/bump.ts';
+import { bumpAfter } from '../../workflows/bump/after-release.ts';
 import { release } from '../../workflows/release/release.ts';
 import { addBuildFlags, type BuildFlags, withBuildOptions } from '../build-flags.ts';
+import { bumpJson, bumpTable } from '../bump-results.ts';
 import { type Define, withExamples } from '../command.ts';
 import { failuresOf, unitJson, unitTable } from '../unit-results.ts';
 
@@ -32,6 +34,11 @@ export const define: Define = (command, handle) => {
       version: it.version ?? null,
       reference: it.reference ?? null,
     }));
-    return { json: { units }, text: unitTable(style, results), ...failuresOf(results.map(({ error }) => error)) };
+    const bumps = await bumpAfter(system, project, results);
+    return {
+      json: { units, ...(bumps && bumpJson(bumps)) },
+      text: [unitTable(style, results), ...(bumps ? [bumpTable(style, bumps)] : [])].join('\n\n'),
+      ...failuresOf([...results, ...(bumps?.results ?? [])].map(({ error }) => error)),
+    };
   });
 };

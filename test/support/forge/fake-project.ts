@@ -52,8 +52,8 @@ export function asSeenByPerson(project) {
     mergeRequests: async () => structuredClone(project.mergeRequests),
     comments: async (number) => project.commentsOn(number).map(({ body }) => body),
     comment: async (number, body) => project.addComment(number, body, PERSON),
-    // Both forges make a label when it is first used.
-    createLabel: async () => {},
+    // Here a merge request always has checks to wait for.
+    requireChecks: async () => {},
     openMergeRequest: async (source, title = source) => project.open({ source, title }).number,
     close: async (number) => Object.assign(project.mergeRequest(number), { state: 'closed' }),
     willAutoMerge: async (number) => project.mergeRequest(number).autoMerge,

@@ -1,0 +1,62 @@
+/** The names of bump branches and the trailers of their commits. Both are stored formats: see docs/bump.md. */
+import { createHash } from 'node:crypto';
+import { formatReference } from '../../core/reference.ts';
+import type { Product, Proposal } from './product.ts';
+import type { Lane } from './versions.ts';
+
+export const BRANCH_PREFIX = 'goldseal/';
+
+/** What our commit says about itself. */
+export interface Stamp {
+  readonly product: string;
+  readonly versions: readonly string[];
+  /** Names the changed files' contents, so that a target that has moved on elsewhere causes no new push. */
+  readonly edits: string;
+  /** A person who amends or rebases the commit keeps its message, but not its tree. */
+  readonly tree: string;
+}
+
+export interface Branch {
+  readonly commit: string;
+  /** Missing once a person has committed to the branch. */
+  readonly stamp: Stamp | undefined;
+}
+
+/** The hash keeps apart two producers' images of one name, and merge requests into different `target`s. */
+export function branchName({ id, name }: Product, lane: Lane, target: string | undefined): string {
+  const slug = name.replace(/[^a-z0-9]+/gi, '-');
+  return `${BRANCH_PREFIX}${slug}-${fingerprint([id, target ?? '']).slice(0, 6)}${lane === 'major' ? '-major' : ''}`;
+}
+
+export function fingerprint(parts: readonly (string | Uint8Array)[]): string {
+  const hash = createHash('sha256');
+  for (const part of parts) hash.update(part).update('\0');
+  return hash.digest('hex').slice(0, 16);
+}
+
+/** `fix`, because other release tools make no release for `chore` or `build`. */
+export function titleOf({ product, moves, versions }: Proposal): string {
+  const verb = moves.every(({ step }) => step === 'pin') ? 'pin' : 'update';
+  return `fix(deps): ${verb} ${product.kind === 'module' ? 'module ' : ''}${product.name} to ${versions.join(' and ')}`;
+}
+
+export function commitMessage(proposal: Proposal, { edits, tree }: Pick<Stamp, 'edits' | 'tree'>): string {
+  const { product, moves, versions } = proposal;
+  const pins = moves.map(({ to }) => formatReference({ name: product.id, tag: to.version, digest: to.digest }));
+  const trailers = { Bump: product.id, Versions: versions.join(' '), Edits: edits, Tree: tree };
+  const paragraphs = [
+    titleOf(proposal),
+    ...(product.kind === 'image' ? [[...new Set(pins)].join('\n')] : []),
+    Object.entries(trailers)
+      .map(([key, value]) => `Goldseal-${key}: ${value}`)
+      .join('\n'),
+  ];
+  return `${paragraphs.join('\n\n')}\n`;
+}
+
+export function stampOf(message: string, actualTree: string): Stamp | undefined {
+  const trailer = (key: string) => new RegExp(`^Goldseal-${key}: (.+)$`, 'm').exec(message)?.[1];
+  const [product, versions, edits, tree] = ['Bump', 'Versions', 'Edits', 'Tree'].map(trailer);
+  if (!product || !versions || !edits || tree !== actualTree) return undefined;
+  return { product, versions: versions.split(' '), edits, tree };
+}

@@ -1,0 +1,104 @@
+import type { Project } from '../../config/project.ts';
+import { codeOf, explain, type GoldsealError, UsageError } from '../../core/errors.ts';
+import { type Forge, forgeAt } from '../../forge/forge.ts';
+import { withTempFolder } from '../../sys/files.ts';
+import type { System } from '../../sys/system.ts';
+import type { Refusal } from './choose.ts';
+import { cloneConsumer } from './clone.ts';
+import { bumpLane, type Delivery, type Visit } from './lane.ts';
+import type { Catalog, Usage } from './product.ts';
+import type { Target } from './targets.ts';
+import { LANES, type Lane } from './versions.ts';
+
+/** One line of the summary. `current` and `failed` may be about the whole consumer, and then have no `name`. */
+export interface BumpResult extends Partial<Omit<Delivery, 'status'>> {
+  readonly consumer: string;
+  readonly name?: string | undefined;
+  readonly status: Delivery['status'] | 'current' | 'failed';
+  readonly error?: GoldsealError | undefined;
+}
+
+export interface Round {
+  readonly project: Project;
+  readonly catalog: Catalog;
+  readonly dryRun: boolean;
+  readonly onRefusal: (refusal: Refusal) => void;
+}
+
+const PUSH_ATTEMPTS = 3;
+
+/** A failure becomes a result, so that it stops no other consumer. */
+export async function bumpConsumer(system: System, round: Round, target: Target): Promise<BumpResult[]> {
+  const consumer = target.name;
+  try {
+    const results = await withTempFolder('bump', (folder) => visitConsumer(system, round, target, folder));
+    return results.length > 0 ? results.map((result) => ({ consumer, ...result })) : [{ consumer, status: 'current' }];
+  } catch (error) {
+    return [{ consumer, ...failed(system, error) }];
+  }
+}
+
+async function visitConsumer(
+  system: System,
+  { project, catalog, dryRun, onRefusal }: Round,
+  target: Target,
+  folder: string,
+) {
+  const { settings, isOrigin } = target;
+  const forge = await forgeOf(system, project, target);
+  const clone = await cloneConsumer(system, folder, { ...settings, credentials: forge?.gitCredentials });
+  const proposed = [...clone.branches().values()].flatMap(({ stamp }) => stamp?.product ?? []);
+  const visit: Visit = { system, settings, forge, clone, dryRun, onRefusal };
+  const results: Omit<BumpResult, 'consumer'>[] = [];
+  for (const usage of await catalog.usages(system, { root: clone.root, isOrigin }, proposed)) {
+    const { name } = usage.product;
+    try {
+      for (const lane of LANES) {
+        const delivery = await despiteRivals(visit, usage, lane);
+        if (delivery) results.push({ name, ...delivery });
+      }
+    } catch (error) {
+      results.push({ name, ...failed(system, error) });
+    }
+  }
+  return results;
+}
+
+async function forgeOf(system: System, project: Project, target: Target): Promise<Forge | undefined> {
+  const { settings, site } = target;
+  if (site instanceof Error) throw site;
+  if (!site) return undefined;
+  const forge = forgeAt(
+    system,
+    site,
+    settings.url,
+    settings.token && (await readToken(system, project, settings.token)),
+  );
+  if (forge.canComment) return forge;
+  const message = forge.canWrite
+    ? 'a job token cannot open merge requests'
+    : 'there is no token to open merge requests with';
+  throw new UsageError('FORGE_TOKEN_MISSING', message, { where: target.name, hint: forge.tokenHint });
+}
+
+async function readToken(system: System, project: Project, token: string): Promise<string | undefined> {
+  const { resolveSecrets } = await import('../../secrets/resolve.ts');
+  return (await resolveSecrets(system, project, { token })).token;
+}
+
+/** Where the lease shows that somebody pushed meanwhile, all is decided again by what they pushed. */
+async function despiteRivals(visit: Visit, usage: Usage, lane: Lane): Promise<Delivery | undefined> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await bumpLane(visit, usage, lane);
+    } catch (error) {
+      if (codeOf(error) !== 'BRANCH_MOVED' || attempt === PUSH_ATTEMPTS) throw error;
+      await visit.clone.refresh();
+    }
+  }
+}
+
+function failed({ signal }: System, error: unknown) {
+  signal.throwIfAborted();
+  return { status: 'failed', error: explain(error) } as const;
+}

@@ -1,0 +1,62 @@
+import { lazy, mapConcurrent } from '../../core/concurrency.ts';
+import type { Mention } from '../../pin/mentions.ts';
+import { couldBeNamed, isNamed } from '../../pin/reference.ts';
+import type { FoundReference } from '../../pin/scan.ts';
+import type { System } from '../../sys/system.ts';
+import type { RepositoryScan } from '../pin/scan.ts';
+import { applyChanges, type Leftover, mentioned, refused } from '../pin/set.ts';
+import type { ImageProduct } from './image.ts';
+import type { Usage, Use } from './product.ts';
+
+/** One consumer's files, read once for all images. */
+export interface ImageScan {
+  readonly scan: RepositoryScan;
+  /** Those that may be moved. */
+  readonly references: readonly FoundReference[];
+  mentions(): readonly Mention[];
+  /** Says each thing once. */
+  warn(leftover: Leftover): void;
+}
+
+export function warnOnce({ report }: System): ImageScan['warn'] {
+  const said = new Set<string>();
+  return ({ where, message }) => {
+    if (!said.has(where + message)) report.warn(message, where);
+    said.add(where + message);
+  };
+}
+
+export function imageUsage(scanned: ImageScan, product: ImageProduct): Usage {
+  const found = lazy(() => findUses(scanned, product));
+  return {
+    product,
+    uses: async () => [...(await found()).keys()],
+    async edit(moves) {
+      const references = await found();
+      const changes = moves.flatMap(({ use, to: { version, digest } }) => {
+        const reference = references.get(use);
+        return reference && digest ? [{ reference, to: { tag: version, digest } }] : [];
+      });
+      const { files, changed, leftovers } = await applyChanges(scanned.scan, changes);
+      const stale = scanned
+        .mentions()
+        .filter((it) => isNamed(it, product.id) && !moves.some(({ to }) => to.digest === it.digest));
+      for (const leftover of [...leftovers, ...stale.map(mentioned)]) scanned.warn(leftover);
+      const made = new Set(changed.map(({ reference }) => reference));
+      return { files, moves: moves.filter(({ use }) => made.has(references.get(use) as FoundReference)) };
+    },
+  };
+}
+
+async function findUses({ references, warn }: ImageScan, product: ImageProduct): Promise<Map<Use, FoundReference>> {
+  const ours = references.filter(
+    (it) => isNamed(it, product.id) || (it.uneditable && couldBeNamed(it.use.value, product.id)),
+  );
+  const entries = await mapConcurrent(ours, 1, async (reference) => {
+    const { file, line, tag, digest, uneditable } = reference;
+    const position = uneditable ? undefined : await product.positionOf(reference);
+    if (!position) warn(refused({ reference, why: uneditable ?? `"${tag}" is not a version` }));
+    return position ? [[{ file, line, tag, digest, position }, reference] as const] : [];
+  });
+  return new Map(entries.flat());
+}

@@ -1,0 +1,84 @@
+import { posix } from 'node:path';
+import { lazy, memoize } from '../../core/concurrency.ts';
+import type { Digest } from '../../core/digest.ts';
+import { RefusalError } from '../../core/errors.ts';
+import type { Reference } from '../../core/reference.ts';
+import type { Repository } from '../../oci/registry/repository.ts';
+import { provenancesOf } from '../../trust/attestations/provenance.ts';
+import type { Attestations } from '../../trust/attestations/statement.ts';
+import { testsOf } from '../../trust/attestations/tests.ts';
+import { describeSignatory, type Signatory } from '../../trust/signatory.ts';
+import { type Contents, contentsFromLayers, differenceOf } from './contents.ts';
+import type { Origin, Product, Verdict } from './product.ts';
+import { floatingPosition, isVersion, type Position } from './versions.ts';
+
+export interface Accepted {
+  readonly digest: Digest;
+  readonly signer: Signatory;
+  /** By its release attestation. */
+  readonly version: string | undefined;
+  readonly attestations: Attestations;
+}
+
+/** Verifies as a consumer's gate would, and throws a RefusalError as it does. */
+export type Accept = (reference: Reference) => Promise<Accepted>;
+
+export interface ImageProduct extends Product {
+  /** `undefined` for a tag that is no version, nor stands for one. */
+  positionOf(written: Pick<Origin, 'tag' | 'digest'>): Promise<Position | undefined>;
+}
+
+export function imageProduct(repository: Repository, accept: Accept, notes: Product['notes']): ImageProduct {
+  const { name } = repository;
+  const acceptOnce = memoize((key: string) => accept({ name, ...JSON.parse(key) }).catch(keepRefusal));
+  // The tag beside a digest is only a comment, and may be wrong.
+  const look = ({ tag = 'latest', digest }: Partial<Pick<Origin, 'tag' | 'digest'>>) =>
+    acceptOnce(JSON.stringify(digest ? { digest } : { tag }));
+  const fromLayers = memoize((tagOrDigest: string) => contentsFromLayers(repository, tagOrDigest));
+  const contentsOf = async (written: Partial<Pick<Origin, 'tag' | 'digest'>>): Promise<Contents> => {
+    const found = await look(written);
+    const [tests] = found instanceof RefusalError ? [] : testsOf(found.attestations);
+    return tests?.platforms ?? fromLayers(written.digest ?? written.tag ?? 'latest');
+  };
+  const keptNotes = new Map<string, Promise<string | undefined>>();
+  return {
+    kind: 'image',
+    id: name,
+    name: posix.basename(name),
+    versions: lazy(() => repository.tags()),
+    verify: async (version) => verdictOf(version, await look({ tag: version })),
+    notes(version, of) {
+      const found = keptNotes.get(version) ?? notes(version, of);
+      keptNotes.set(version, found);
+      return found;
+    },
+    async compare(from, to) {
+      if (from.digest === to.digest) return undefined;
+      return differenceOf(await contentsOf(from), await contentsOf({ tag: to.version }));
+    },
+    async positionOf({ tag, digest }) {
+      if (tag && isVersion(tag)) return { kind: 'exact', tag };
+      const floating = floatingPosition(tag);
+      const found = floating && (await look({ tag, digest }));
+      const version = found instanceof RefusalError ? undefined : found?.version;
+      return version ? { kind: 'exact', tag: version } : floating;
+    },
+  };
+}
+
+function keepRefusal(error: unknown): RefusalError {
+  if (error instanceof RefusalError) return error;
+  throw error;
+}
+
+function verdictOf(version: string, found: Accepted | RefusalError): Verdict {
+  if (found instanceof RefusalError) {
+    return found.code === 'IMAGE_NOT_FOUND' ? { kind: 'absent' } : { kind: 'refused', reason: found.message };
+  }
+  const [provenance] = provenancesOf(found.attestations);
+  const source = provenance && { url: provenance.source, unit: provenance.unit };
+  return {
+    kind: 'verified',
+    release: { version, digest: found.digest, signer: describeSignatory(found.signer), source },
+  };
+}

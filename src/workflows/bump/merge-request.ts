@@ -1,0 +1,139 @@
+import type { Consumer } from '../../config/schema/consumers.ts';
+import { codeOf, explain } from '../../core/errors.ts';
+import { capMarkdown } from '../../core/markdown.ts';
+import type { Forge } from '../../forge/forge.ts';
+import type { Branches, MergeRequest } from '../../forge/types.ts';
+import type { System } from '../../sys/system.ts';
+import { fingerprint, titleOf } from './branch.ts';
+import { describeProposal } from './description.ts';
+import { compileDossier } from './dossier.ts';
+import { formatMarker, type Marker, markerOf, PENDING, WITHDRAWN } from './marker.ts';
+import type { Proposal } from './product.ts';
+import { STEPS } from './versions.ts';
+
+/** Where one branch's merge request is, or would be. */
+export interface Desk {
+  readonly system: System;
+  readonly forge: Forge;
+  readonly settings: Consumer;
+  readonly branches: Branches;
+  /** The open one, else the newest. */
+  readonly existing: MergeRequest | undefined;
+}
+
+export interface Draft extends Omit<Marker, 'state'> {
+  readonly title: string;
+  readonly body: string;
+  /** A job may break, so not even a person's earlier wish for auto-merge stands. */
+  readonly isRisky: boolean;
+}
+
+const MARKER_ROOM = 1000;
+
+/** Whether a person closed a merge request for just these versions. */
+export function isDeclined(existing: MergeRequest | undefined, proposal: Proposal): boolean {
+  return existing?.state === 'closed' && isAbout(existing, proposal);
+}
+
+export async function draftMergeRequest(desk: Desk, root: string, proposal: Proposal): Promise<Draft> {
+  const { system, forge, settings, existing } = desk;
+  const dossier = await compileDossier(system, root, proposal);
+  const isRisky = dossier.brokenCalls.length > 0 || dossier.unchecked !== undefined;
+  const isRepeat =
+    existing !== undefined &&
+    isAbout(existing, proposal) &&
+    (existing.state === 'merged' || markerOf(existing.description)?.isRepeat === true);
+  const largest = settings.autoMerge === true ? 'minor' : settings.autoMerge;
+  const isWished = largest ? proposal.moves.every(({ step }) => STEPS.indexOf(step) <= STEPS.indexOf(largest)) : false;
+  const isAutomatic = isWished && !isRisky && !isRepeat;
+  const merging = isRepeat
+    ? 'This version was merged here before, so this time a person decides.'
+    : isAutomatic
+      ? 'This merges by itself once its checks pass.'
+      : undefined;
+  const text = system.redactor.redact(describeProposal(proposal, dossier, merging));
+  const body = capMarkdown(text, forge.descriptionLimit - MARKER_ROOM);
+  return { title: titleOf(proposal), body, versions: proposal.versions, isAutomatic, isRepeat, isRisky };
+}
+
+/** Comes before a push, or the forge could merge the new commit on the strength of the old one's auto-merge. */
+export async function disarm({ forge, existing }: Desk, draft: Draft): Promise<void> {
+  if (existing?.state !== 'open') return;
+  if (draft.isRisky || markerOf(existing.description)?.isAutomatic) {
+    await forge.mergeRequests.cancelAutoMerge(existing.number);
+  }
+}
+
+export function isUpToDate({ existing, settings }: Desk, draft: Draft, commit: string): boolean {
+  return existing?.state === 'open' && markerOf(existing.description)?.state === stateOf(settings, draft, commit);
+}
+
+/** Opens or updates the merge request, and returns it. */
+export async function publish(desk: Desk, draft: Draft, commit: string): Promise<MergeRequest> {
+  const { forge, settings, branches, existing } = desk;
+  const { labels = [], reviewers = [] } = settings;
+  const { mergeRequests } = forge;
+  const extras = [
+    labels.length > 0 && ((number: number) => mergeRequests.addLabels(number, labels)),
+    reviewers.length > 0 && ((number: number) => mergeRequests.addReviewers(number, reviewers)),
+    draft.isAutomatic && ((number: number) => mergeRequests.startAutoMerge(number, commit)),
+  ].filter((extra) => extra !== false);
+  const textIn = (state: string) => ({
+    title: draft.title,
+    description: `${draft.body}\n\n${formatMarker({ ...draft, state })}`,
+  });
+  const settled = textIn(stateOf(settings, draft, commit));
+  const first = extras.length > 0 ? textIn(PENDING) : settled;
+
+  const request = existing?.state === 'open' ? existing : await mergeRequests.create(branches, first);
+  if (request === existing) await mergeRequests.update(request.number, first);
+  let isComplete = true;
+  for (const extra of extras) isComplete = (await unlessRefused(desk, request, extra(request.number))) && isComplete;
+  if (isComplete && first !== settled) await mergeRequests.update(request.number, settled);
+  return request;
+}
+
+export async function withdraw({ forge }: Desk, { number, title, description }: MergeRequest): Promise<void> {
+  const marker = formatMarker({
+    versions: markerOf(description)?.versions ?? [],
+    state: WITHDRAWN,
+    isAutomatic: false,
+    isRepeat: false,
+  });
+  const reason = 'Closed by goldseal: the target branch no longer needs this, or the version no longer verifies.';
+  await forge.mergeRequests.close(number, { title: `${title} (withdrawn)`, description: `${reason}\n\n${marker}` });
+}
+
+export async function explainLeftAlone({ forge, branches }: Desk, number: number, proposal: Proposal | undefined) {
+  const wish = proposal
+    ? `It would now propose ${proposal.product.name} ${proposal.versions.join(' and ')}. Merge this, or delete \`${branches.source}\`, and it takes over again.`
+    : 'It has nothing to propose any more, and would have closed this.';
+  await forge.upsertComment(
+    number,
+    'bump',
+    `Somebody has committed to this branch, so goldseal leaves it alone. ${wish}`,
+  );
+}
+
+function isAbout({ title, description }: MergeRequest, proposal: Proposal): boolean {
+  const marker = markerOf(description);
+  if (!marker) return title === titleOf(proposal);
+  return marker.state !== WITHDRAWN && marker.versions.join() === proposal.versions.join();
+}
+
+function stateOf({ labels = [], reviewers = [] }: Consumer, { title, body }: Draft, commit: string): string {
+  return fingerprint([title, body, commit, labels.join(), reviewers.join()]);
+}
+
+/** A reviewer who has left, or a repository without auto-merge, costs a warning and not the bump. */
+async function unlessRefused({ system }: Desk, { url }: MergeRequest, extra: Promise<void>): Promise<boolean> {
+  try {
+    await extra;
+    return true;
+  } catch (error) {
+    if (codeOf(error) !== 'FORGE_REFUSED' && codeOf(error) !== 'FORGE_DENIED') throw error;
+    const { message, details } = explain(error);
+    system.report.warn(details ? `${message}: ${details}` : message, url);
+    return false;
+  }
+}

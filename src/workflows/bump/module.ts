@@ -1,0 +1,114 @@
+import type { ModuleUnit } from '../../config/units.ts';
+import { allFinished, memoize } from '../../core/concurrency.ts';
+import { RefusalError } from '../../core/errors.ts';
+import { openModuleRegistry } from '../../forge/gitlab-modules.ts';
+import { isSameRemote, remoteName } from '../../forge/remote.ts';
+import type { System } from '../../sys/system.ts';
+import { describeSignatory } from '../../trust/signatory.ts';
+import { versionInTag } from '../../version/tag-format.ts';
+import { type FoundModule, scanModules, setModules } from '../pin/modules.ts';
+import { openWorkspace, type Workspace } from '../pin/workspace.ts';
+import { tagName } from '../plan/plan.ts';
+import type { UnitPlan } from '../plan/types.ts';
+import { verifyModuleRelease } from '../release/module-verify.ts';
+import type { Producer } from './producer.ts';
+import type { Catalog, Product, Usage, Use, Verdict } from './product.ts';
+
+interface ModuleProduct extends Product {
+  readonly unitPlan: UnitPlan;
+  /** The git repository. */
+  readonly remote: string;
+  /** What consumers write as `source`, where there is a module registry. */
+  readonly address: string | undefined;
+}
+
+export async function moduleCatalog(producer: Producer, units: readonly ModuleUnit[]): Promise<Catalog> {
+  const registry = openModuleRegistry(producer.system, await producer.forge());
+  const products = await allFinished(units.map((unit) => moduleProduct(producer, unit, registry?.addressOf(unit))));
+  return {
+    async usages(visitor, { root }) {
+      const workspace = await openWorkspace(visitor, root);
+      const { modules, gaps } = await scanModules(workspace);
+      for (const { where, message } of gaps) visitor.report.warn(`not read: ${message}`, where);
+      return products.map((product) => moduleUsage(visitor, workspace, modules, product));
+    },
+  };
+}
+
+async function moduleProduct(
+  producer: Producer,
+  unit: ModuleUnit,
+  address: string | undefined,
+): Promise<ModuleProduct> {
+  const { system, project, remote } = producer;
+  const [plan, unitPlan] = [await producer.plan(), await producer.unitPlan(unit)];
+  const verify = async (version: string): Promise<Verdict> => {
+    const release = unitPlan.releases.find((it) => it.version === version);
+    if (!release) return { kind: 'absent' };
+    try {
+      const { signer } = await verifyModuleRelease(system, project, plan, unit, release);
+      return {
+        kind: 'verified',
+        release: { version, digest: release.record?.digest, signer: describeSignatory(signer) },
+      };
+    } catch (error) {
+      if (error instanceof RefusalError) return { kind: 'refused', reason: error.message };
+      throw error;
+    }
+  };
+  return {
+    kind: 'module',
+    id: `${remoteName(remote)}//${unit.path}`,
+    name: unit.name,
+    versions: async () => unitPlan.releases.map(({ version }) => version),
+    verify: memoize(verify),
+    notes: memoize((version: string) => producer.notes(unit, version)),
+    unitPlan,
+    remote,
+    address,
+  };
+}
+
+function moduleUsage(
+  { report }: System,
+  workspace: Workspace,
+  calls: readonly FoundModule[],
+  product: ModuleProduct,
+): Usage {
+  const found = new Map<Use, FoundModule>();
+  for (const call of calls.filter((it) => isCallOf(it, product))) {
+    const { file, line, pinned, kind } = call;
+    const version = pinned && (kind === 'git' ? versionInTag(product.unitPlan.tagFormat, pinned.text) : pinned.text);
+    if (version)
+      found.set({ file, line, tag: version, digest: undefined, position: { kind: 'exact', tag: version } }, call);
+    else
+      report.warn(
+        `cannot bump module ${call.name}: it is not pinned to one version of ${product.name}`,
+        `${file}:${line}`,
+      );
+  }
+  return {
+    product,
+    uses: async () => [...found.keys()],
+    async edit(moves) {
+      const edits = moves.flatMap(({ use, to }) => {
+        const module = found.get(use);
+        return module
+          ? [{ module, to: module.kind === 'git' ? tagName(product.unitPlan, to.version) : to.version }]
+          : [];
+      });
+      return { moves, files: setModules(workspace, edits) };
+    },
+  };
+}
+
+// https://opentofu.org/docs/language/modules/sources/
+function isCallOf({ kind, source, ref }: FoundModule, { address, remote, unitPlan }: ModuleProduct): boolean {
+  const [, location = '', folder = ''] =
+    /^(?:git::)?((?:\w+:\/\/)?.+?)(?:\/\/(.*?))?\/?(?:\?.*)?$/.exec(source?.text ?? '') ?? [];
+  if (kind === 'registry') return location.toLowerCase() === address?.toLowerCase();
+  const url = location.replace(/^(?=github\.com\/|bitbucket\.org\/)/, 'https://');
+  if (kind !== 'git' || !isSameRemote(url, remote)) return false;
+  const { tagFormat, unit } = unitPlan;
+  return (folder || '.') === unit.path || (ref !== undefined && versionInTag(tagFormat, ref.text) !== undefined);
+}

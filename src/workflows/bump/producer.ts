@@ -1,0 +1,45 @@
+import type { Project } from '../../config/project.ts';
+import type { Unit } from '../../config/units.ts';
+import { lazy } from '../../core/concurrency.ts';
+import { type Forge, openForge } from '../../forge/forge.ts';
+import { type Git, withCredentials } from '../../git/git.ts';
+import type { System } from '../../sys/system.ts';
+import { notesFor } from '../plan/notes.ts';
+import { planReleases } from '../plan/plan.ts';
+import type { Plan, UnitPlan } from '../plan/types.ts';
+import { plannedIn } from '../release/origin.ts';
+
+/** The repository that makes the products. Its history is only read once somebody needs it. */
+export interface Producer {
+  readonly system: System;
+  readonly project: Project;
+  readonly remote: string;
+  forge(): Promise<Forge | undefined>;
+  plan(): Promise<Plan>;
+  unitPlan(unit: Unit): Promise<UnitPlan>;
+  notes(unit: Unit, version: string): Promise<string | undefined>;
+}
+
+export function openProducer(system: System, project: Project, git: Git, units: readonly Unit[]): Producer {
+  const remote = git.remote?.url ?? project.root;
+  const configuredUrl = git.remote?.configuredUrl ?? remote;
+  const forge = lazy(() => openForge(system, configuredUrl, { kind: project.config.forge }));
+  const plan = lazy(async () => {
+    const reader = withCredentials(git, (await forge())?.gitCredentials);
+    return planReleases(system, project, { units: units.map(({ name }) => name), git: reader, fetch: 'optional' });
+  });
+  const unitPlan = async (unit: Unit) => plannedIn(await plan(), unit).unitPlan;
+  return {
+    system,
+    project,
+    remote,
+    forge,
+    plan,
+    unitPlan,
+    async notes(unit, version) {
+      const planned = await unitPlan(unit);
+      const release = planned.releases.find((it) => it.version === version);
+      return release && notesFor(await plan(), planned, release, { links: (await forge())?.links });
+    },
+  };
+}
