@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterEach, beforeAll, expect, it } from 'vitest';
+import { afterEach, beforeAll, expect, it, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { formatPlatform, hostPlatform } from '../../src/core/platform.ts';
 import { openRunner } from '../../src/structure/runners/open.ts';
@@ -28,7 +28,9 @@ async function leftInDocker(env) {
     ['container', ['ps']],
     ['image', ['images']],
   ]) {
-    const ids = (await mustExec('docker', [...list, '--all', '--quiet'], { env })).split('\n').filter(Boolean);
+    // Docker fails to list what is removed while it lists.
+    const listing = () => vi.waitFor(() => mustExec('docker', [...list, '--all', '--quiet'], { env }), 120_000);
+    const ids = (await listing()).split('\n').filter(Boolean);
     // Some of the others' may be gone by now, which makes the command fail after it has shown the rest.
     const { stdout } = await start('docker', [kind, 'inspect', 'none', ...ids], { env }).finished;
     if (stdout.includes(MARK)) left.push(kind);

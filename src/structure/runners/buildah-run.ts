@@ -24,7 +24,9 @@ export function runningIn(isolations: readonly Isolation[]): RunIn {
     const args = [...runFlags(step, options), container, '--', ...step.argv];
     let failure: unknown;
     for (const isolation of isolations.filter((candidate) => !broken.has(candidate))) {
-      const result = await attempt(system, await isolation(step, options), args, options.timeoutMs);
+      const result = await withTempFolder('run', async (scratch) =>
+        attempt(system, await isolation(step, options, scratch), args, scratch, options.timeoutMs),
+      );
       if ('end' in result) {
         working = isolation;
         return result;
@@ -43,16 +45,18 @@ export function runningIn(isolations: readonly Isolation[]): RunIn {
 /** What the command came to, or else buildah's own failure. */
 async function attempt(
   system: System,
-  { command, env }: Launch,
+  { command, env, tidy }: Launch,
   args: readonly string[],
+  TMPDIR: string,
   timeoutMs: number,
 ): Promise<Execution | RunResult> {
   const [program = '', ...flags] = command;
   try {
-    // buildah leaves its bundle in TMPDIR when it is stopped.
-    const result = await withTempFolder('run', (TMPDIR) =>
-      system.run(program, [...flags, ...args], { env: { ...env, TMPDIR }, timeoutMs, mayFail: true }),
-    );
+    const result = await system.run(program, [...flags, ...args], {
+      env: { ...env, TMPDIR },
+      timeoutMs,
+      mayFail: true,
+    });
     return executionOf(result) ?? result;
   } catch (error) {
     const code = codeOf(error);
@@ -62,6 +66,8 @@ async function attempt(
       stdout: '',
       stderr: '',
     };
+  } finally {
+    await tidy?.();
   }
 }
 

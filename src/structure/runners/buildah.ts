@@ -11,6 +11,9 @@ import { type RunIn, runningIn } from './buildah-run.ts';
 import { copyOf, type ImageCopy } from './copy.ts';
 import type { ContainerOptions, LoadedImage, RunnableImage, Runner } from './types.ts';
 
+// Out of Ctrl-C's reach: stopped half way, buildah leaves images and containers that have no name to remove them by.
+const SHIELDED = { isCleanup: true, graceMs: 10_000 };
+
 export async function buildahRunner(system: System, buildah: string, runtime: string | undefined): Promise<Runner> {
   const runIn = runningIn(await isolationsFor(system, buildah, runtime));
   return {
@@ -28,10 +31,9 @@ async function load(system: System, image: RunnableImage, runIn: RunIn): Promise
       // Older versions name the image after its folder, and newer ones after its entry in the index.
       const layout = basename(copy.repository);
       await writeCopy(join(folder, layout), copy, image, system.signal);
-      // buildah stages blobs in TMPDIR, and leaves them there when it is interrupted.
       await system.run('buildah', ['pull', '--quiet', `oci:${layout}:${copy.name}`], {
         cwd: folder,
-        env: { TMPDIR: folder },
+        ...SHIELDED,
       });
     });
   } catch (error) {
@@ -45,10 +47,7 @@ async function load(system: System, image: RunnableImage, runIn: RunIn): Promise
       system.signal.throwIfAborted();
       const container = `goldseal-test-${randomUUID()}`;
       try {
-        // Stopped half way, this would leave a container that only its storage knows.
-        await system.run('buildah', ['from', `--name=${container}`, ...fromFlags(options), copy.name], {
-          isCleanup: true,
-        });
+        await system.run('buildah', ['from', `--name=${container}`, ...fromFlags(options), copy.name], SHIELDED);
         return await work((step) => runIn(system, container, step, options));
       } finally {
         await discard(system, ['rm', container]);
@@ -75,7 +74,7 @@ function fromFlags({ privileged, capabilities = [] }: ContainerOptions): string[
 }
 
 async function discard(system: System, args: readonly string[]): Promise<void> {
-  const { exitCode, stderr } = await system.run('buildah', args, { isCleanup: true, mayFail: true });
+  const { exitCode, stderr } = await system.run('buildah', args, { ...SHIELDED, mayFail: true });
   if (exitCode !== 0 && !/not known|does not exist/.test(stderr)) {
     system.report.warn(`buildah ${args.join(' ')} failed: ${lastLines(stderr, 1)}`);
   }
