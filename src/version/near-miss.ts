@@ -25,7 +25,7 @@ const SLIPS: readonly (readonly [RegExp, string])[] = [
   [/^(?:performance|pref)$/, 'perf'],
 ];
 const LATE_HEADER = /(?<![\w-])[a-z]+!?(?:\([^()]*\))?!?: /gi;
-const BARE_FOOTER = /^[#*\s⚠]*BREAKING[ _-]CHANGES?\b|^[#*\s]*[Bb]reaking[ -][Cc]hanges?\W*$|^BREAKING:/m;
+const BARE_FOOTER = /^[#* \t⚠]*BREAKING[ _-]CHANGES?\b|^[#* \t]*[Bb]reaking[ -][Cc]hanges?[ *:.!]*$|^BREAKING:/m;
 
 export function findNearMiss(reading: Reading, bumpOf: BumpOf): NearMiss | undefined {
   const miss = missedBreaking(reading) ?? (reading.bump ? undefined : missedType(reading, bumpOf));

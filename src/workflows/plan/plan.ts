@@ -1,5 +1,5 @@
 import { type Project, selectUnits } from '../../config/project.ts';
-import type { Unit } from '../../config/units.ts';
+import { parentsOf, withParents } from '../../config/units.ts';
 import { allFinished } from '../../core/concurrency.ts';
 import { openGit } from '../../git/git.ts';
 import type { System } from '../../sys/system.ts';
@@ -20,7 +20,7 @@ import { warningsAbout } from './warnings.ts';
 
 /** The next version of each unit, and why. It may fetch objects, and changes no ref, file or remote. */
 export async function planReleases(system: System, project: Project, options: PlanOptions): Promise<Plan> {
-  const units = withParents(project, selectUnits(project, options.units ?? []));
+  const units = withParents(project.units, selectUnits(project, options.units ?? []));
   const [git, settings] = await allFinished([
     options.git ?? openGit(system, project.root),
     loadSettings(system, project),
@@ -88,18 +88,6 @@ function forced({ options: { bump, units = [] }, git }: Planner, state: UnitStat
   const before = earlier?.units.find((it) => it.unit === unit);
   const isMet = before !== undefined && (!before.bump || (last?.commit === git.head && last.tag !== before.last?.tag));
   return isRetry || isMet ? undefined : { bump, reason: `forced by --bump ${bump}` };
-}
-
-function withParents({ units }: Project, chosen: readonly Unit[]): Unit[] {
-  const names = new Set(chosen.map(({ name }) => name));
-  for (const unit of units.toReversed()) {
-    if (names.has(unit.name)) for (const parent of parentsOf(unit)) names.add(parent);
-  }
-  return units.filter(({ name }) => names.has(name));
-}
-
-function parentsOf(unit: Unit): string[] {
-  return unit.kind === 'image' ? unit.parents.map((parent) => parent.unit) : [];
 }
 
 function fingerprint({ tags }: KnownRefs): string {
