@@ -1,4 +1,5 @@
 import {
+  isKnown,
   replaced,
   sliceOf,
   standingIn,
@@ -15,8 +16,7 @@ import type { Format, Use } from '../format.ts';
 
 const ACTION = /\{\{.*?\}\}/g;
 const KEY_LINE = /^(\s*(?:- +)*)["']?([\w.-]+)["']?:[ \t]+((?:\{\{.*?\}\}|[^\s#]|[ \t]+(?=[^\s#]))*)/d;
-// The keys of an image are found in values.yaml, and a template may put them together in any way.
-const FROM_IMAGE_KEYS = /^\{\{[^}]*\.Values[\w.]*\.(repository|registry|name)\b/;
+const IMAGE_KEY = /\.Values[\w.]*\.(repository|registry|name)\b/;
 const COMMENT = /\{\{-?\s*\/\*[\s\S]*?\*\/\s*-?\}\}/g;
 
 /** A template is not YAML until it is rendered, so it is read line by line. */
@@ -26,12 +26,7 @@ export const helmTemplates: Format = {
     const text = (context.read(file) ?? '').replace(COMMENT, (comment) => comment.replace(/[^\n]/g, ' '));
     const chart = /^(.*\/|)templates\//.exec(file)?.[1];
     const values = chart === undefined ? undefined : treeIfValid(context, `${chart}values.yaml`);
-    const uses = imageLines(file, text).map((use): Use => {
-      const value = unquoted(use.value);
-      if (!FROM_IMAGE_KEYS.test(textOf(value))) return { ...use, value: render(value, values) };
-      return { ...use, value: unknown(textOf(value)), isRestated: values !== undefined };
-    });
-    return { uses };
+    return { uses: imageLines(file, text).map((use) => rendered(use, values)) };
   },
 };
 
@@ -56,6 +51,15 @@ function imageLines(file: string, text: string): Use[] {
     if (key === 'image' && value && !startsBlock) uses.push({ file, offset, value: written(file, offset, value) });
   }
   return uses;
+}
+
+/** A chart may put the keys of an image together in any way. They are found where they are set, in its values. */
+function rendered(use: Use, values: YamlNode | undefined): Use {
+  const source = unquoted(use.value);
+  const text = textOf(source);
+  const value = render(source, values);
+  const isPutTogether = text.startsWith('{{') && (IMAGE_KEY.test(text) || !isKnown(value));
+  return isPutTogether ? { ...use, value: unknown(text), isRestated: values !== undefined } : { ...use, value };
 }
 
 /** Follows `.Values.PATH`, `default "…"` and `quote`. Anything else takes Helm itself. */

@@ -3,17 +3,15 @@ import { resolve } from 'node:path';
 import { loadConfig } from '../../config/load.ts';
 import { loadProject, type Project } from '../../config/project.ts';
 import { mapConcurrent } from '../../core/concurrency.ts';
-import { type GoldsealError, UnfinishedError } from '../../core/errors.ts';
+import { UnfinishedError } from '../../core/errors.ts';
 import type { PinnedReference } from '../../core/reference.ts';
-import { plural } from '../../core/text.ts';
-import { mentionsIn } from '../../pin/mentions.ts';
-import type { Change } from '../../pin/rewrite.ts';
 import type { FoundReference } from '../../pin/scan.ts';
 import { writeAtomically } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
+import type { PinResult } from './add-digests.ts';
 import { decode } from './encoding.ts';
 import { type RepositoryScan, scanRepository } from './scan.ts';
-import { applyChanges, editable, mentioned, type Pinning, refused, setReferences } from './set.ts';
+import { editable, setReferences } from './set.ts';
 import { siblingFinder } from './siblings.ts';
 import type { FileChange } from './workspace.ts';
 
@@ -24,10 +22,6 @@ export interface PinRequest {
   readonly set: readonly PinnedReference[];
   readonly update: boolean;
   readonly dryRun: boolean;
-}
-
-export interface PinResult extends Pinning {
-  readonly failure?: GoldsealError | undefined;
 }
 
 const PARALLEL_WRITES = 8;
@@ -41,7 +35,7 @@ export async function pin(system: System, cwd: string, request: PinRequest): Pro
   const result =
     request.set.length > 0
       ? await setReferences(scan, request.set, isOpen)
-      : await addDigests(system, project, scan, editable(scan).filter(isOpen), request.update);
+      : await fromRegistries(system, project, scan, editable(scan).filter(isOpen), request.update);
   const leftovers = [...new Map(result.leftovers.map((it) => [`${it.where} ${it.message}`, it])).values()];
   for (const { where, message } of leftovers) system.report.warn(message, where);
   if (!request.dryRun) await writeChanges(system, scan.workspace.root, result.files);
@@ -55,61 +49,18 @@ async function withoutUnits(system: System, cwd: string, error: unknown): Promis
   return { ...config, units: [] };
 }
 
-async function addDigests(
+async function fromRegistries(
   system: System,
   { config }: Project,
   scan: RepositoryScan,
   references: readonly FoundReference[],
   update: boolean,
-): Promise<PinResult> {
-  // A digest with no tag beside it has nothing to be refreshed from.
-  const isDue = ({ tag, digest }: { tag?: string | undefined; digest?: string | undefined }) =>
-    !digest || (update && tag !== undefined);
-  const due = references.filter(isDue);
-  const answers = await askRegistries(
-    system,
-    config.insecureRegistries,
-    due.filter(({ unresolved }) => !unresolved),
-  );
-  const changes: Change[] = [];
-  const failures: { reference: FoundReference; error: GoldsealError }[] = [];
-  const notes = due.flatMap((reference) =>
-    reference.unresolved ? [refused({ reference, why: reference.unresolved })] : [],
-  );
-  for (const { reference, answer } of answers) {
-    if (answer.status === 'failed') failures.push({ reference, error: answer.error });
-    else changes.push({ reference, to: { digest: answer.digest } });
-    if (answer.status === 'found' && answer.warning) {
-      notes.push({ where: `${reference.file}:${reference.line}`, message: `${reference.text} ${answer.warning}` });
-    }
-  }
-  const pinning = await applyChanges(scan, changes);
-  const mentions = mentionsIn(scan).filter((mention) => mention.isLikelyPulled && isDue(mention));
-  return {
-    ...pinning,
-    leftovers: [...pinning.leftovers, ...notes, ...mentions.map(mentioned)],
-    failure: notLookedUp(failures),
-  };
-}
-
-async function askRegistries(system: System, insecure: readonly string[], references: readonly FoundReference[]) {
-  const [{ openRegistries }, { lookUp }] = await Promise.all([
+) {
+  const [{ openRegistries }, { addDigests }] = await Promise.all([
     import('../../oci/registry/registries.ts'),
-    import('./look-up.ts'),
+    import('./add-digests.ts'),
   ]);
-  return lookUp(openRegistries(system, { insecure }), references);
-}
-
-function notLookedUp(failures: readonly { reference: FoundReference; error: GoldsealError }[]) {
-  const lines = failures.map(
-    ({ reference: { file, line, text }, error }) => `${file}:${line}: ${text}: ${error.message}`,
-  );
-  if (lines.length === 0) return undefined;
-  return new UnfinishedError('PIN_INCOMPLETE', `${plural(lines.length, 'reference')} could not be looked up`, {
-    details: lines.join('\n'),
-    hint:
-      failures[0]?.error.hint ?? 'Correct the reference, or mark it with "# goldseal:ignore". All others were pinned.',
-  });
+  return addDigests(openRegistries(system, { insecure: config.insecureRegistries }), scan, references, update);
 }
 
 /** Checks every file before it writes the first, since a tag and its digest may be in different files. */

@@ -1,13 +1,16 @@
 import { chmodSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { addDigests } from '../../../src/workflows/pin/add-digests.ts';
+import { scanRepository } from '../../../src/workflows/pin/scan.ts';
 import { startRegistry } from '../../../src/workflows/sandbox/registry/server.ts';
 import { goldseal, mustExec } from '../../support/cli.ts';
 import { tempFolder } from '../../support/files.ts';
 import { createRepo } from '../../support/git.ts';
-import { pushTestImage } from '../../support/images.ts';
+import { pushTestImage, testRepository } from '../../support/images.ts';
 import { DIGEST, NAME, NEW, OLD, OLD_DIGEST } from '../../support/pins.ts';
 import { startProxy, times } from '../../support/proxy.ts';
+import { testSystem } from '../../support/system.ts';
 
 const read = (cwd, path) => readFileSync(join(cwd, path), 'utf8');
 
@@ -141,6 +144,16 @@ describe('with a registry', () => {
     expect(code).toBe(0);
     expect(read(cwd, 'Dockerfile')).toBe(`FROM ${name}:1@${digest}\n${rest}`);
     expect(stderr).toMatch(/Dockerfile:3: .* is pinned to one platform of its index/);
+  });
+
+  test('a bare name that Docker Hub lacks is only a warning', async () => {
+    const system = testSystem();
+    const hub = { repository: (name) => testRepository(`${registry.host}/${name}`) };
+    const scan = await scanRepository(system, tempFolder({ Dockerfile: 'FROM scratch\nCOPY --from=sources / /\n' }));
+    expect(await addDigests(hub, scan, scan.references, false)).toMatchObject({
+      failure: undefined,
+      leftovers: [{ where: 'Dockerfile:2', message: expect.stringContaining('taken for a build context') }],
+    });
   });
 
   test('does not overwrite a file that was saved meanwhile', async ({ onTestFinished }) => {
