@@ -71,6 +71,12 @@ function masked(system: System, value: unknown, reference: string): string {
       hint: 'Store it as a string, in quotes.',
     });
   }
+  if (typeof value === 'string' && value.includes('\0')) {
+    throw new UsageError('SECRET_INVALID', 'the secret has a NUL byte, which no variable can hold', {
+      where: reference,
+      hint: 'Store it in base64.',
+    });
+  }
   maskValue(system.redactor, value);
   return typeof value === 'string' ? value : JSON.stringify(value);
 }

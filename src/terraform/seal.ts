@@ -14,6 +14,7 @@ const statementSchema = z.object({
   commit: z.string(),
   createdAt: z.iso.datetime(),
   lastVersion: z.string().nullable(),
+  hasChanges: z.boolean(),
   state: z.string(),
   tool: z.object({ name: z.string(), version: z.string() }),
   lockFile: z.string().nullable(),
@@ -54,6 +55,11 @@ export async function sealPlan(
 /** Stands in for a plan that is only for reading. It holds no plan, so it can neither leak nor be applied. */
 export function previewNotice(reason: string): string {
   return `${JSON.stringify({ format: FORMAT, preview: reason })}\n`;
+}
+
+/** Whether a file may be overwritten: it is empty, or starts as ours do. */
+export function looksLikePlan(text: string): boolean {
+  return /^\s*($|\{\s*"format")/.test(text);
 }
 
 export function parseSeal(text: string, where: string): Seal {

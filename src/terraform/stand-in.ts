@@ -2,6 +2,8 @@ import { cp, mkdir, readdir, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { withTempFolder } from '../sys/files.ts';
 
+const NOT_COPIED = /^\.(git|terraform)$|\.tfstate$/;
+
 /**
  * Runs `work` on a stand-in for the repository, in which `path` is a copy and all else a link. `init` and tests
  * write into a module's folder, and what they left in the real one would stop the next release.
@@ -15,7 +17,7 @@ export function withStandIn<T>(root: string, path: string, work: (root: string) 
       await Promise.all(others.map((name) => symlink(join(root, parent, name), join(standIn, parent, name))));
       parent = join(parent, part);
     }
-    const filter = (source: string) => !['.git', '.terraform'].includes(basename(source));
+    const filter = (source: string) => !NOT_COPIED.test(basename(source));
     await cp(join(root, path), join(standIn, path), { recursive: true, filter });
     return work(standIn);
   });

@@ -1,5 +1,5 @@
-import { readFile, rm, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { lstat, readFile, readlink, realpath, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { StackUnit } from '../config/units.ts';
 import type { Environment } from '../core/ci.ts';
 import { isRecord, tryParseJson } from '../core/data.ts';
@@ -102,11 +102,19 @@ export async function withOverride<T>(folder: string, { override }: State, work:
 export async function guardState(system: System, workspace: Workspace): Promise<void> {
   const text = await unlessMissing(readFile(join(dataFolder(system, workspace), 'terraform.tfstate'), 'utf8'));
   const chosen = tryParseJson(text ?? '');
-  if (!isRecord(chosen) || !isRecord(chosen.backend)) return;
-  const { type, config } = chosen.backend;
-  const paths = isRecord(config) ? [config.path, config.workspace_dir] : [];
-  if (type !== 'local') system.guardWrite(`the ${type} backend`);
-  for (const path of paths) {
-    if (typeof path === 'string') system.guardWrite(resolve(workspace.root, workspace.path, path));
+  const { type = 'local', config } = isRecord(chosen) && isRecord(chosen.backend) ? chosen.backend : {};
+  if (type !== 'local') return system.guardWrite(`the ${type} backend`);
+  const { path, workspace_dir: workspaces } = isRecord(config) ? config : {};
+  for (const place of [path ?? 'terraform.tfstate', workspaces ?? 'terraform.tfstate.d']) {
+    system.guardWrite(await behindLinks(resolve(workspace.root, workspace.path, String(place))));
   }
+}
+
+/** Where a write to `path` would land, whether or not anything is there yet. */
+async function behindLinks(path: string): Promise<string> {
+  const real = await unlessMissing(realpath(path));
+  if (real) return real;
+  const parent = await behindLinks(dirname(path));
+  const isLink = (await unlessMissing(lstat(path)))?.isSymbolicLink();
+  return isLink ? behindLinks(resolve(parent, await readlink(path))) : join(parent, basename(path));
 }

@@ -10,6 +10,7 @@ const circumstances = {
   commit: 'c'.repeat(40),
   createdAt: '2026-01-02T03:04:05.000Z',
   lastVersion: null,
+  hasChanges: true,
   state: 'backend:s3',
   tool: { name: 'tofu', version: '1.11.5' },
   lockFile: null,

@@ -4,7 +4,7 @@ import { type Changes, countsOf, describeChanges } from '../../terraform/changes
 import { describeCost, readCost } from '../../terraform/cost.ts';
 import { applyStack } from '../../workflows/infra/apply.ts';
 import { type PlannedStack, planStack } from '../../workflows/infra/plan.ts';
-import { defaultPlanFile } from '../../workflows/infra/stack.ts';
+import { defaultPlanFile } from '../../workflows/infra/plan-file.ts';
 import { type Define, type Invocation, type Outcome, withExamples } from '../command.ts';
 import { type Style, table } from '../style.ts';
 

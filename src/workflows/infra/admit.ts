@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { RefusalError, UsageError } from '../../core/errors.ts';
-import { MIB } from '../../core/text.ts';
-import { exists, readText } from '../../sys/files.ts';
-import { parseSeal, planRefusal, type Seal, type Statement } from '../../terraform/seal.ts';
+import { RefusalError } from '../../core/errors.ts';
+import { planRefusal, type Seal, type Statement } from '../../terraform/seal.ts';
+import type { UnitPlan } from '../plan/types.ts';
+import { waitingPlan } from './plan-file.ts';
 import type { Setup } from './session.ts';
 import type { Stack } from './stack.ts';
-
-const PLAN_LIMIT = 256 * MIB;
 
 const NAMES: Readonly<Record<keyof Setup['identity'], string>> = {
   stack: 'stack',
@@ -15,14 +13,6 @@ const NAMES: Readonly<Record<keyof Setup['identity'], string>> = {
   tool: 'version of the tool',
   lockFile: 'lock file',
 };
-
-export async function readSeal({ unit }: Stack, file: string, where: string): Promise<Seal> {
-  if (await exists(file)) return parseSeal(await readText(file, { shownAs: where, limit: PLAN_LIMIT }), where);
-  throw new UsageError('PLAN_MISSING', 'there is no plan to apply', {
-    where,
-    hint: `Run "goldseal infra plan ${unit.name}", and hand this file to the apply job. An applied plan is deleted.`,
-  });
-}
 
 export async function assertOurs({ trust }: Stack, seal: Seal, where: string): Promise<void> {
   const { verifier, policy } = await trust();
@@ -58,15 +48,26 @@ export function assertCurrent({ createdAt }: Statement, { unit, unitPlan }: Stac
   }
 }
 
-/** A stack's tag says that it was applied, so one with a version due has not been yet. */
-export function assertNeedsApplied({ unit, plan }: Stack): void {
-  const pending = plan.units.find(
-    ({ unit: needed, last, bump, supersededBy }) =>
-      needed.kind === 'stack' && unit.needs.includes(needed.name) && !supersededBy && (bump || !last),
+export async function assertNeedsApplied({ project, unit, plan }: Stack): Promise<void> {
+  for (const needed of plan.units.filter((it) => it.unit.kind === 'stack' && unit.needs.includes(it.unit.name))) {
+    const { name } = needed.unit;
+    if (!isPending(needed, plan.head, await waitingPlan(project, name))) continue;
+    throw new RefusalError(
+      'STACK_NEEDS_PENDING',
+      `${unit.name} needs ${name}, which has changes that are not applied`,
+      {
+        hint: `Plan and apply ${name} first. This plan stays valid.`,
+      },
+    );
+  }
+}
+
+/** A tag says that a stack was applied. Changes that no commit asks a version for show only in its waiting plan. */
+function isPending({ last, bump, supersededBy }: UnitPlan, head: string, waiting: Statement | undefined): boolean {
+  if (supersededBy) return false;
+  return (
+    !last ||
+    bump !== undefined ||
+    (waiting?.commit === head && waiting.hasChanges && waiting.lastVersion === last.version)
   );
-  if (!pending) return;
-  const { name } = pending.unit;
-  throw new RefusalError('STACK_NEEDS_PENDING', `${unit.name} needs ${name}, which has changes that are not applied`, {
-    hint: `Plan and apply ${name} first. This plan stays valid.`,
-  });
 }

@@ -17,17 +17,15 @@ import { applyPlan, guardProviders, readPlan } from '../../terraform/plan.ts';
 import { planRefusal, type Seal, unseal } from '../../terraform/seal.ts';
 import type { Release } from '../../version/release.ts';
 import { assertReleaseBranch } from '../release/preflight.ts';
-import { assertCurrent, assertMadeFor, assertNeedsApplied, assertOurs, readSeal } from './admit.ts';
+import { assertCurrent, assertMadeFor, assertNeedsApplied, assertOurs } from './admit.ts';
 import { planChanges } from './plan.ts';
+import { type PlanFile, readSeal } from './plan-file.ts';
 import { readSetup, type Session, treeDirty, uncommittedInputs, withSession } from './session.ts';
 import { openStack, type Stack } from './stack.ts';
 import { announceStack, assertTaggable, tagStack } from './tag.ts';
 
-export interface ApplyOptions {
+export interface ApplyOptions extends PlanFile {
   readonly stack: string;
-  readonly file: string;
-  /** The name that errors give the file. */
-  readonly shownAs: string;
 }
 
 export interface Applied {
@@ -40,7 +38,7 @@ export interface Applied {
 export async function applyStack(system: System, project: Project, options: ApplyOptions): Promise<Applied> {
   const { file, shownAs: where } = options;
   const stack = await openStack(system, project, options.stack);
-  const seal = await readSeal(stack, file, where);
+  const seal = await readSeal(options, options.stack);
   assertReleaseBranch(system, stack.plan);
   const setup = await readSetup(system, stack);
   await inStep(system, 'verify the seal', () => assertOurs(stack, seal, where));
@@ -52,7 +50,7 @@ export async function applyStack(system: System, project: Project, options: Appl
   if (tagged) return finish(system, stack, file, { status: 'unchanged', changes: undefined, release: tagged });
 
   assertCurrent(seal.statement, stack, where);
-  assertNeedsApplied(stack);
+  await assertNeedsApplied(stack);
   const dirty = await uncommittedInputs(stack, setup);
   if (dirty.length > 0) throw treeDirty(dirty);
   await assertTaggable(stack);

@@ -1,11 +1,11 @@
-import { readFile, rm } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Project } from '../../config/project.ts';
 import { isCi } from '../../core/ci.ts';
 import { codeOf, explain } from '../../core/errors.ts';
 import { writeAtomically } from '../../sys/files.ts';
 import { inStep, type System } from '../../sys/system.ts';
-import { changesOf, describeChanges, protectedLosses } from '../../terraform/changes.ts';
+import { changesOf, describeChanges, hasChanges, protectedLosses } from '../../terraform/changes.ts';
 import type { Review } from '../../terraform/comment.ts';
 import type { Cost } from '../../terraform/cost.ts';
 import { chooseGates, runGates } from '../../terraform/gates.ts';
@@ -14,13 +14,13 @@ import { assertExactModules, assertNoRemoteState, installedSuspects } from '../.
 import { previewNotice, sealPlan } from '../../terraform/seal.ts';
 import type { Signer } from '../../trust/sign/signer.ts';
 import { assertReleaseBranch } from '../release/preflight.ts';
+import { discardPlan, type PlanFile } from './plan-file.ts';
 import { publishFailure, publishReview, resetOutputs } from './review.ts';
 import { readSetup, type Session, type Setup, treeDirty, uncommittedInputs, withSession } from './session.ts';
 import { openStack, type Stack } from './stack.ts';
 
-export interface PlanStackOptions {
+export interface PlanStackOptions extends PlanFile {
   readonly stack: string;
-  readonly file: string;
   readonly cost: Cost | undefined;
 }
 
@@ -36,8 +36,7 @@ type Purpose =
 
 export async function planStack(system: System, project: Project, options: PlanStackOptions): Promise<PlannedStack> {
   const stack = await openStack(system, project, options.stack);
-  // An earlier plan must not pass for this one, should this one fail.
-  await rm(options.file, { force: true });
+  await discardPlan(options);
   await resetOutputs(stack);
   const about = { stack: stack.unit.name, commit: stack.plan.head, runUrl: system.ci?.runUrl };
   const { changes, diff, preview } = await makePlan(system, stack, options.file).catch(async (error) => {
@@ -60,9 +59,10 @@ async function makePlan(system: System, stack: Stack, file: string) {
   return withSession(system, stack, setup, { sealed: signer !== undefined }, async (session) => {
     await passGates(system, stack, session);
     const lastVersion = stack.unitPlan.last?.version ?? null;
-    const circumstances = { ...setup.identity, createdAt: new Date().toISOString(), lastVersion };
+    const createdAt = new Date().toISOString();
     const saved = join(session.scratch, 'plan');
     const { changes, diff } = await planChanges(system, stack, session, saved, { lock: signer !== undefined });
+    const circumstances = { ...setup.identity, createdAt, lastVersion, hasChanges: hasChanges(changes) };
     const seal = async (signer: Signer) =>
       sealPlan(await readFile(saved), circumstances, session.passphrase, signer.signBlob);
     await writeAtomically(file, signer ? await inStep(system, 'seal', () => seal(signer)) : previewNotice(preview));

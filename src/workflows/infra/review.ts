@@ -6,7 +6,8 @@ import { inStep, type System } from '../../sys/system.ts';
 import { countsOf } from '../../terraform/changes.ts';
 import { failureMarkdown, type Review, reviewMarkdown } from '../../terraform/comment.ts';
 import { makeIgnoredFolder } from '../../terraform/init.ts';
-import { OUTPUT_FOLDER, type Stack } from './stack.ts';
+import { OUTPUT_FOLDER } from './plan-file.ts';
+import type { Stack } from './stack.ts';
 
 export async function resetOutputs(stack: Stack): Promise<void> {
   await makeIgnoredFolder(join(stack.project.root, OUTPUT_FOLDER));

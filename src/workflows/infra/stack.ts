@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { configPathOf, type Project, selectUnits } from '../../config/project.ts';
 import type { StackUnit } from '../../config/units.ts';
 import { UsageError } from '../../core/errors.ts';
@@ -11,9 +10,6 @@ export interface Stack extends Planned, Pick<Services, 'project' | 'origin' | 's
   readonly unit: StackUnit;
 }
 
-/** From the repository's root. */
-export const OUTPUT_FOLDER = '.goldseal';
-
 export async function openStack(system: System, project: Project, name: string): Promise<Stack> {
   const [unit] = selectUnits(project, [name]);
   if (unit?.kind !== 'stack') {
@@ -24,10 +20,6 @@ export async function openStack(system: System, project: Project, name: string):
   const origin = await openOrigin(system, project, { units: [name, ...unit.needs] });
   for (const warning of origin.plan.warnings) system.report.warn(warning);
   return { unit, ...openServices(system, project, origin), ...plannedIn(origin.plan, unit) };
-}
-
-export function defaultPlanFile({ root }: Project, name: string): string {
-  return resolve(root, OUTPUT_FOLDER, `${name}.plan.json`);
 }
 
 /** Each would take the other's resources for its own, and destroy them. */

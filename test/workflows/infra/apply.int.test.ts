@@ -178,6 +178,11 @@ describeWith(['tofu', 'terraform'], 'goldseal infra apply', () => {
     expect(await repo.apply()).toMatchObject({ tag: 'prod-v1.0.0' });
     const sizeIn = (name) => JSON.parse(readFileSync(join(states, name), 'utf8')).outputs.s.value;
     expect([sizeIn('dev'), sizeIn('prod')]).toEqual(['small', 'large']);
+
+    repo.change('chore: asks for no version', { 'live/main.tf': dataResources({ a: 2 }) });
+    await repo.plan({}, 'dev');
+    await repo.plan();
+    expect(await repo.apply()).toMatchObject(failure(1, 'STACK_NEEDS_PENDING'));
   });
 
   it('shows neither value of a secret that was rotated after the plan', async () => {

@@ -58,6 +58,12 @@ describeWith(['tofu', 'terraform', 'providers'], 'goldseal infra plan', () => {
     expect(await repo.apply()).toMatchObject({ exit: 0, counts: { create: 2 } });
   });
 
+  it('does not overwrite a file that is no plan', async () => {
+    const repo = stackRepo(authority.env);
+    expect(await repo.plan({}, 'prod', '--plan', 'live/main.tf')).toMatchObject(failure(2, 'USAGE'));
+    expect(repo.git('status', '--porcelain')).toBe('');
+  });
+
   it('seals only what is committed, and outside CI shows the rest', async () => {
     const repo = stackRepo(authority.env, withSettings({ planEncryption: 'env:KEY' }));
     expect(await repo.plan({ SIGSTORE_ID_TOKEN: '' })).toMatchObject({ exit: 0, sealed: false });
