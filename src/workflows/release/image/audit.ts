@@ -2,9 +2,8 @@ import valid from 'semver/functions/valid.js';
 import { findRule } from '../../../config/trust-rules.ts';
 import { allFinished, mapConcurrent } from '../../../core/concurrency.ts';
 import type { Digest } from '../../../core/digest.ts';
-import { RefusalError } from '../../../core/errors.ts';
 import type { Repository } from '../../../oci/registry/repository.ts';
-import { assertNotWithdrawn } from '../../../trust/verify/release-terms.ts';
+import { withdrawal } from '../../../trust/verify/release-terms.ts';
 import { floatingTags } from '../../../version/floating.ts';
 import type { Release } from '../../../version/release.ts';
 import type { Finding } from '../releaser.ts';
@@ -70,11 +69,5 @@ async function isOurRelease(services: Services, repository: Repository, version:
 
 function isWithdrawn({ project }: Services, { name }: Repository, tag: string, digest: Digest): boolean {
   const rule = findRule(project.config.trust, name)?.rule;
-  try {
-    if (rule) assertNotWithdrawn({ name, tag, digest }, [], rule, '');
-    return false;
-  } catch (error) {
-    if (error instanceof RefusalError) return true;
-    throw error;
-  }
+  return rule !== undefined && withdrawal({ name, tag, digest }, tag, rule) !== undefined;
 }
