@@ -1,5 +1,31 @@
 import * as z from 'zod';
+import { oneOrMany, repoPath } from './common.ts';
+
+const LEVELS = ['error', 'warning', 'off'] as const;
+
+const rule = (initial: Level, description: string) => z.enum(LEVELS).default(initial).describe(description);
+
+const rulesSchema = z.strictObject({
+  'missing-command': rule('error', 'A job calls a command that its image does not have'),
+  'uncertain-command': rule('warning', 'The image lacks a command, but the job may get it elsewhere or do without'),
+  'runtime-install': rule('warning', 'A job installs tools while it runs'),
+  'unchecked-job': rule('warning', "A job's image or scripts cannot be told from this repository"),
+  'unreadable-image': rule('error', "A job's image could not be read from its registry"),
+  'unpinned-image': rule('error', 'An image has no digest'),
+  'unresolved-image': rule('warning', 'An image depends on a variable that no file defines'),
+  'unpinned-module': rule('error', 'A Terraform module has no exact version, or follows a branch'),
+  'unlocked-provider': rule('error', 'A provider is missing from the committed .terraform.lock.hcl'),
+  'sops-plaintext': rule('error', 'A SOPS file has a value in clear that its rules do not allow'),
+  'literal-secret': rule('error', 'A Kubernetes Secret has a literal value'),
+  'committed-state': rule('error', 'A Terraform state file is in the repository'),
+  'committed-plan': rule('error', 'A Terraform plan file is in the repository'),
+  'unreadable-file': rule('error', 'A file that the other rules need cannot be read or parsed'),
+});
 
 export const checkSchema = z.strictObject({
-  rules: z.record(z.string(), z.enum(['error', 'warning', 'off'])).default({}),
+  rules: rulesSchema.prefault({}).describe('The level of each rule; only an error fails the check'),
+  exclude: oneOrMany(repoPath).default([]).describe('Folders, files and globs that are not checked'),
 });
+
+export type Level = (typeof LEVELS)[number];
+export type RuleName = keyof z.output<typeof rulesSchema>;

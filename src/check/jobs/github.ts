@@ -1,0 +1,112 @@
+import { posix } from 'node:path';
+import { containerImages, evaluate, type GithubScope } from '../../syntax/github.ts';
+import { UNKNOWN } from '../../syntax/shell/values.ts';
+import { given, isKnown } from '../../syntax/traced.ts';
+import { at, entriesOf, itemsOf, scalarAt, type YamlNode } from '../../syntax/yaml-tree.ts';
+import { type Job, otherSystem, type Pipeline, type PipelineFiles, type RunsIn, type Step, UNTOLD } from './job.ts';
+
+interface Context extends GithubScope {
+  readonly files: PipelineFiles;
+  /** The `env` maps that hold, innermost first. */
+  readonly env: readonly (YamlNode | undefined)[];
+  /** The local workflows and actions that led here. */
+  readonly callers: readonly string[];
+  readonly doubt?: string | undefined;
+}
+
+// GitHub allows ten levels of workflows and of actions.
+const DEEPEST_CALL = 10;
+const BRINGS_NO_COMMAND = /^(actions\/(checkout|upload-artifact|upload-pages-artifact|cache\/save)@|docker:\/\/)/;
+const CHOOSES_BY_IMAGE = /\b(matrix|runner|inputs|env|steps)\./;
+
+export function githubPipeline(files: PipelineFiles, entry: string): Pipeline {
+  const checkout = posix.join(/^(.*?)\.(?:github|gitea|forgejo)\/workflows\//i.exec(entry)?.[1] || '.', '.');
+  const read = new Set<string>();
+  const jobsIn = (path: string, passed: YamlNode | undefined, callers: readonly string[]): Job[] => {
+    const [workflow] = files.trees(path);
+    if (!workflow || callers.includes(path) || callers.length > DEEPEST_CALL) return [];
+    read.add(path);
+    return entriesOf(at(workflow, 'jobs')).flatMap(([name, job]) => {
+      const called = scalarAt(job, 'uses')?.text;
+      if (called) return called.startsWith('./') ? jobsIn(posix.join(called), at(job, 'with'), [...callers, path]) : [];
+      const context = { files, workflow, job, passed, env: [at(job, 'env'), at(workflow, 'env')], callers: [] };
+      const steps = [...mountedTools(job), ...stepsOf(context)];
+      return runsIn(context).map((it) => ({ name, place: files.placeOf(job), entry, checkout, runsIn: it, steps }));
+    });
+  };
+  return { jobs: jobsIn(entry, undefined, []), gaps: [], files: [...read] };
+}
+
+function runsIn(context: Context): RunsIn[] {
+  const images = containerImages(at(context.job, 'container'), context).flatMap((node) => scalarAt(node) ?? []);
+  if (images.length > 0) {
+    return images.map((node) => ({ kind: 'image', image: node.value, place: context.files.placeOf(node) }));
+  }
+  const labels = itemsOf(at(context.job, 'runs-on')).flatMap((label) => evaluate(label, context));
+  return [otherSystem(labels.map((label) => scalarAt(label)?.text ?? '')) ?? { kind: 'runner', isExpected: true }];
+}
+
+function mountedTools(job: YamlNode): Step[] {
+  const settings = ['volumes', 'options', 'env'].flatMap((key) => itemsOf(at(job, 'container', key)));
+  const bringsTools = settings.some((node) => /\/s?bin\b/.test(scalarAt(node)?.text ?? '') || at(node, 'PATH'));
+  return bringsTools ? [{ kind: 'opaque', doubt: 'its container gets a volume or a PATH of its own' }] : [];
+}
+
+function stepsOf(outer: Context): Step[] {
+  return itemsOf(at(outer.job, 'steps')).flatMap((step) => {
+    const condition = scalarAt(step, 'if')?.text ?? '';
+    if (/^(\$\{\{\s*)?false\b/.test(condition)) return [];
+    const doubt = CHOOSES_BY_IMAGE.test(condition) ? 'its step runs only under a condition' : outer.doubt;
+    const context = { ...outer, doubt, env: [at(step, 'env'), ...outer.env] };
+    return at(step, 'uses') ? actionSteps(step, context) : runSteps(step, context);
+  });
+}
+
+/** A local composite action is followed. Any other may set up tools. */
+function actionSteps(step: YamlNode, context: Context): Step[] {
+  const { files, callers } = context;
+  const uses = scalarAt(step, 'uses')?.text ?? '';
+  if (BRINGS_NO_COMMAND.test(uses)) return [];
+  const isFollowed = uses.startsWith('./') && !callers.includes(uses) && callers.length < DEEPEST_CALL;
+  const [action] = isFollowed ? ['yml', 'yaml'].flatMap((it) => files.trees(posix.join(uses, `action.${it}`))) : [];
+  const job = at(action, 'runs');
+  if (!action || !job || !at(job, 'steps')) return [{ kind: 'opaque', doubt: `the action ${uses} may bring it` }];
+  return stepsOf({ ...context, workflow: action, job, passed: at(step, 'with'), callers: [...callers, uses] });
+}
+
+function runSteps(step: YamlNode, context: Context): Step[] {
+  const { files, job, workflow, env, doubt } = context;
+  const setting = (key: string) =>
+    scalarAt(step, key) ?? scalarAt(job, 'defaults', 'run', key) ?? scalarAt(workflow, 'defaults', 'run', key);
+  const [run, shell] = [scalarAt(step, 'run'), setting('shell')];
+  if (!run) return [];
+  const common = {
+    kind: 'script' as const,
+    doubt,
+    folder: filledIn(setting('working-directory'), context, UNKNOWN),
+    variable: (name: string) => filledIn(env.map((map) => at(map, name)).find(Boolean), context, UNKNOWN),
+  };
+  const script = { ...common, source: files.scriptOf(run, filledIn(run, context, UNTOLD) ?? '') };
+  if (!shell) return [script];
+  const [program = '', ...flags] = filledIn(shell, context, UNTOLD)?.split(/\s+/) ?? [];
+  const start = { ...common, source: files.scriptOf(shell, program) };
+  const isPlainShell =
+    /^(\/.*\/)?(ba|da)?sh$/.test(program) && !flags.some((flag) => /^(-[a-z]*[li]|--login)/.test(flag));
+  if (isPlainShell) return [start, script];
+  return [
+    start,
+    { kind: 'opaque', doubt: `a step runs in ${shell.text}` },
+    ...(program.endsWith('bash') ? [script] : []),
+  ];
+}
+
+/** An expression counts as known only where it is the same across the matrix. */
+function filledIn(node: YamlNode | undefined, scope: GithubScope, otherwise: string): string | undefined {
+  if (node?.kind !== 'scalar') return undefined;
+  return node.text.replace(/\$\{\{.*?\}\}/gs, (text) => {
+    if (/^\$\{\{\s*github\.workspace\s*\}\}$/.test(text) && otherwise === UNTOLD) return '${GITHUB_WORKSPACE}';
+    const values = evaluate({ ...node, text, value: given(text) }, scope);
+    const known = values.map((it) => (it.kind === 'scalar' && isKnown(it.value) ? it.text : otherwise));
+    return new Set(known).size === 1 && !known[0]?.includes('\n') ? (known[0] ?? otherwise) : otherwise;
+  });
+}

@@ -1,0 +1,75 @@
+import { memoize } from '../../core/concurrency.ts';
+import { lineFinder } from '../../core/text.ts';
+import type { Gap } from '../../syntax/files.ts';
+import { type Place, type Source, scalarSource } from '../../syntax/shell/source.ts';
+import type { Traced } from '../../syntax/traced.ts';
+import type { YamlFiles } from '../../syntax/yaml-files.ts';
+import type { YamlNode, YamlScalar } from '../../syntax/yaml-tree.ts';
+
+/** A CI job, in one of the ways that its matrix and rules let it run. */
+export interface Job {
+  readonly name: string;
+  readonly place: Place;
+  /** The file that the pipeline starts at. */
+  readonly entry: string;
+  /** The folder of this repository that the job has as its checkout. */
+  readonly checkout: string;
+  readonly runsIn: RunsIn;
+  readonly steps: readonly Step[];
+}
+
+export type RunsIn =
+  | { readonly kind: 'image'; readonly image: Traced; readonly place: Place; readonly platform?: string | undefined }
+  /** Whatever the runner has. `isExpected` where the CI system does not mean jobs to have an image. */
+  | { readonly kind: 'runner'; readonly isExpected: boolean }
+  /** A system that is neither the job's image nor this machine. */
+  | { readonly kind: 'elsewhere'; readonly system: string };
+
+export type Step =
+  /** Runs in a shell of its own. */
+  | {
+      readonly kind: 'script';
+      readonly source: Source;
+      variable(name: string): string | undefined;
+      /** From the checkout. */
+      readonly folder?: string | undefined;
+      /** Why it may not run in this image. */
+      readonly doubt?: string | undefined;
+    }
+  /** Something that we cannot see into, and that may bring commands. */
+  | { readonly kind: 'opaque'; readonly doubt: string };
+
+export interface Pipeline {
+  readonly jobs: readonly Job[];
+  readonly gaps: readonly Gap[];
+  /** All that were read as part of it. */
+  readonly files: readonly string[];
+}
+
+export interface PipelineFiles extends YamlFiles {
+  placeOf(node: YamlNode): Place;
+  scriptOf(node: YamlScalar, text: string): Source;
+}
+
+/** Shell for a value that the CI system fills in, and that we cannot tell. */
+export const UNTOLD = '${__untold}';
+
+export function withPlaces(files: YamlFiles): PipelineFiles {
+  const sourceOf = memoize((file: string): Source => {
+    const text = files.read(file) ?? '';
+    const lineAt = lineFinder(text);
+    return { text, placeOf: (offset) => ({ file, line: lineAt(offset) }) };
+  });
+  return {
+    ...files,
+    placeOf: ({ file, start }) => sourceOf(file).placeOf(start),
+    scriptOf: (node, text) => scalarSource(text, node, sourceOf(node.file)),
+  };
+}
+
+/** The system that a runner's labels name, if it is one that Linux images do not run on. */
+export function otherSystem(labels: readonly string[]): RunsIn | undefined {
+  const names = /(?<![a-z])(windows|win(?:32|64|10|11)?|powershell|pwsh|mac(?:os)?|osx|darwin|[a-z]*bsd)(?![a-z])/i;
+  const system = names.exec(labels.join(' '))?.[0];
+  return system ? { kind: 'elsewhere', system } : undefined;
+}

@@ -1,0 +1,79 @@
+import type { TestExpression } from 'unbash';
+import { commandLocatedBy, isFromSystem, isKnown } from '../../syntax/shell/values.ts';
+import { type Expander, expandWord } from '../../syntax/shell/words.ts';
+import { CHECKOUT, type Outcome } from './state.ts';
+
+/** The outcome of a test for `command`. */
+export function presenceOf(command: string): Outcome {
+  return { ifSucceeds: [{ command, isPresent: true }], ifFails: [{ command, isPresent: false }], isBySystem: true };
+}
+
+export function negated(outcome: Outcome): Outcome {
+  const { succeeds, ifSucceeds, ifFails } = outcome;
+  return {
+    ...outcome,
+    succeeds: succeeds === undefined ? undefined : !succeeds,
+    ifSucceeds: ifFails,
+    ifFails: ifSucceeds,
+  };
+}
+
+/** `test` and `[`. */
+export function testWords(words: readonly string[]): Outcome {
+  const [first = '', second = '', third = ''] = words;
+  if (first === '!' && words.length > 1) return negated(testWords(words.slice(1)));
+  if (words.length === 1) return testUnary('-n', first);
+  if (words.length === 2) return testUnary(first, second);
+  return words.length === 3 ? testBinary(first, second, third) : { isBySystem: words.some(isAboutSystem) };
+}
+
+/** `[[ … ]]` */
+export function testExpression(expression: TestExpression, expander: Expander): Outcome {
+  switch (expression.type) {
+    case 'TestUnary':
+      return testUnary(expression.operator, expandWord(expression.operand, expander));
+    case 'TestBinary':
+      return testBinary(
+        expandWord(expression.left, expander),
+        expression.operator,
+        expandWord(expression.right, expander),
+      );
+    case 'TestGroup':
+      return testExpression(expression.expression, expander);
+    case 'TestNot':
+      return expression.negations.reduce(negated, testExpression(expression.operand, expander));
+    case 'TestLogical': {
+      const operands = expression.operands.map((operand) => testExpression(operand, expander));
+      return expression.operator === '&&' ? allOf(operands) : negated(allOf(operands.map(negated)));
+    }
+  }
+}
+
+function allOf(outcomes: readonly Outcome[]): Outcome {
+  if (outcomes.some(({ succeeds }) => succeeds === false)) return { succeeds: false };
+  if (outcomes.every(({ succeeds }) => succeeds)) return { succeeds: true };
+  return {
+    ifSucceeds: outcomes.flatMap(({ ifSucceeds = [] }) => ifSucceeds),
+    isBySystem: outcomes.some(({ isBySystem }) => isBySystem),
+  };
+}
+
+function testUnary(operator: string, value: string): Outcome {
+  if (operator === '-z') return negated(testUnary('-n', value));
+  const command = commandLocatedBy(value);
+  if (command) return presenceOf(command);
+  if (operator !== '-n') return { isBySystem: isAboutSystem(value) };
+  return isKnown(value) ? { succeeds: value !== '' } : { isBySystem: isFromSystem(value) };
+}
+
+function testBinary(left: string, operator: string, right: string): Outcome {
+  if (operator === '!=' || operator === '-ne') return negated(testBinary(left, '=', right));
+  const isEquality = ['=', '==', '-eq'].includes(operator);
+  if (isEquality && right === '') return testUnary('-z', left);
+  if (isEquality && isKnown(left + right) && !/[*?[]/.test(right)) return { succeeds: left === right };
+  return { isBySystem: isFromSystem(left + right) };
+}
+
+function isAboutSystem(value: string): boolean {
+  return isFromSystem(value) || (value.startsWith('/') && !value.startsWith(CHECKOUT) && !value.startsWith('/tmp/'));
+}

@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { isFromSystem, isKnown, locationOf, SYSTEM } from '../../syntax/shell/values.ts';
+import { presenceOf } from './conditions.ts';
+import { CHECKOUT, IMAGE_PATH, type Invocation, type Outcome, type Scope, variableOf } from './state.ts';
+
+const ON_PATH = /^(?:(?:\/usr(?:\/local)?)?\/s?bin\/)?(\w[\w.+-]*)$/;
+const TELLS_OF_SYSTEM = /^(uname|arch|id|whoami|lsb_release|sw_vers|getconf|ldd|dpkg|rpm|systemd-detect-virt)$/;
+const SYSTEM_FILE = /^\/(etc\/.*(release|version|issue)|proc\/)/;
+
+/** Records that the job needs a program. One outside the usual folders is not held against the image. */
+export function callProgram(invocation: Pick<Invocation, 'name' | 'place'> & Partial<Invocation>, scope: Scope): void {
+  const { run, shell, via, conditions } = scope;
+  const command = ON_PATH.exec(invocation.name)?.[1];
+  if (!command) return;
+  if (isTrial(invocation, scope)) run.probed.add(command);
+  const isPathChanged = command === invocation.name && variableOf(shell, 'PATH') !== IMAGE_PATH;
+  const doubt =
+    run.doubt ??
+    shell.doubt ??
+    scope.doubt ??
+    (isPathChanged ? 'the job changes PATH' : undefined) ??
+    (run.probed.has(command) ? 'the script tests for it' : undefined);
+  run.calls.push({ command, place: invocation.place, via, conditions, doubt });
+}
+
+/** `command -v`, `type`, `hash` and `which`. */
+export function probe(args: readonly string[], { run, shell }: Scope): Outcome {
+  const names = args.filter((word) => !word.startsWith('-'));
+  for (const name of names) run.probed.add(name);
+  const [name] = names;
+  if (name === undefined || names.length > 1 || !isKnown(name) || name.includes('/')) {
+    return { isBySystem: true, output: SYSTEM };
+  }
+  return shell.functions.has(name) ? { succeeds: true } : { ...presenceOf(name), output: locationOf(name) };
+}
+
+/** What a program's exit status and output say, for the few that scripts find their way by. */
+export function knownOutcome(invocation: Invocation, scope: Scope): Outcome {
+  const { name, args, input } = invocation;
+  const path = args.at(-1) ?? '';
+  if (name === 'which') return probe(args, scope);
+  if (name === 'dirname' && isKnown(path)) return { output: posix.dirname(path) };
+  if (/^(realpath|readlink)$/.test(name) && path.startsWith(CHECKOUT)) return { output: posix.normalize(path) };
+  if (name === 'git' && path === '--show-toplevel') return { output: CHECKOUT };
+  // Its output is for `eval`, and sets two variables.
+  if (name === 'ssh-agent') return { output: '' };
+  if (name === 'mkdir') return { succeeds: true };
+  if (isTrial(invocation, scope))
+    return { ...presenceOf(name), ifFails: asksVersion(args) ? presenceOf(name).ifFails : [] };
+  const told = [...args, typeof input === 'string' ? input : ''];
+  const isBySystem = TELLS_OF_SYSTEM.test(name) || told.some((word) => isFromSystem(word) || SYSTEM_FILE.test(word));
+  return { isBySystem, output: isBySystem ? SYSTEM : undefined };
+}
+
+/** `if yq --version` and `nproc 2>/dev/null || …` are written by someone who expects that it may be missing. */
+function isTrial({ args = [], hidesErrors }: Partial<Invocation>, { isTested }: Scope): boolean {
+  return isTested === true && (hidesErrors === true || asksVersion(args));
+}
+
+function asksVersion(args: readonly string[]): boolean {
+  return args.length === 1 && /^(-{0,2}version|-[vV]|--help)$/.test(args[0] ?? '');
+}

@@ -1,0 +1,143 @@
+import type { ParsedScript, SyntaxNode } from 'unbash';
+import type { Files } from '../../syntax/files.ts';
+import type { Place, Source } from '../../syntax/shell/source.ts';
+import { BREAK, isKnown, SYSTEM, UNKNOWN } from '../../syntax/shell/values.ts';
+
+/** Something that a script has made sure of, as with `command -v`. */
+export interface Fact {
+  readonly command: string;
+  readonly isPresent: boolean;
+}
+
+export interface Call {
+  readonly command: string;
+  readonly place: Place;
+  /** The calls of scripts and functions that led here. */
+  readonly via: readonly Place[];
+  /** It is reached only where all of these hold. */
+  readonly conditions: readonly Fact[];
+  /** Why the job may do well even if its image lacks the command. */
+  readonly doubt: string | undefined;
+}
+
+export interface Install {
+  /** Such as `apk add`. */
+  readonly how: string;
+  readonly words: readonly string[];
+  readonly place: Place;
+  readonly via: readonly Place[];
+}
+
+/** What a job does, whatever its image is. */
+export interface Trace {
+  readonly calls: Call[];
+  readonly installs: Install[];
+  /** Code that could not be followed. */
+  readonly problems: { readonly place: Place; readonly message: string }[];
+}
+
+/** One pass through a job. */
+export interface Run extends Trace {
+  readonly files: Files;
+  readonly checkout: string;
+  /** The commands that the job has looked for. */
+  readonly probed: Set<string>;
+  /** The variables that one step has set for the later ones. */
+  readonly handedOn: Set<string>;
+  /** Set once the job has changed its container. */
+  doubt: string | undefined;
+  stepsLeft: number;
+  parse(text: string): ParsedScript;
+  walk(node: SyntaxNode, scope: Scope): Outcome;
+}
+
+/** One process of the shell. */
+export interface Shell {
+  /** With the arguments as `@`, and the working directory as `PWD`. */
+  readonly variables: Map<string, string>;
+  readonly functions: Map<string, { readonly body: SyntaxNode; readonly source: Source }>;
+  readonly traps: Source[];
+  environment(name: string): string | undefined;
+  /** Set once it has run code that we cannot see, which may have defined functions. */
+  doubt: string | undefined;
+}
+
+export interface Scope extends Pick<Call, 'via' | 'conditions' | 'doubt'> {
+  readonly run: Run;
+  readonly shell: Shell;
+  readonly source: Source;
+  /** The functions and files that are under way. */
+  readonly stack: readonly string[];
+  /** What the variables that the current function made `local` were before. */
+  readonly shadowed?: Map<string, string> | undefined;
+  /** The script looks at the exit status. */
+  readonly isTested?: boolean;
+}
+
+/** What is known about a command once it has run. */
+export interface Outcome {
+  readonly succeeds?: boolean | undefined;
+  readonly ifSucceeds?: readonly Fact[] | undefined;
+  readonly ifFails?: readonly Fact[] | undefined;
+  /** Its exit status depends on the system that it runs on. */
+  readonly isBySystem?: boolean | undefined;
+  readonly output?: string | undefined;
+  /** It leaves the script, or the function or loop, without failing the job. */
+  readonly leaves?: 'script' | 'block' | undefined;
+  readonly mayLeaveBlock?: boolean | undefined;
+  /** What holds for the commands after it. */
+  readonly afterwards?: readonly Fact[] | undefined;
+}
+
+/** A simple command, after expansion. */
+export interface Invocation {
+  readonly name: string;
+  readonly args: readonly string[];
+  readonly place: Place;
+  /** Its standard input: a here-document, or the value that is piped in. */
+  readonly input: Source | string | undefined;
+  /** The files that its output goes to. */
+  readonly writes: readonly string[];
+  readonly hidesErrors: boolean;
+  /** An argument that is itself shell code. */
+  code(text: string): Source;
+}
+
+/** Where scripts see the repository. */
+export const CHECKOUT = '/builds/checkout';
+/** The PATH that a job starts with. */
+export const IMAGE_PATH = `${SYSTEM}path`;
+
+const SYSTEM_VARIABLE =
+  /^(OSTYPE|MACHTYPE|HOSTTYPE|OS|ID|ID_LIKE|VERSION_(ID|CODENAME)|E?UID|USER|MSYSTEM|RUNNER_(OS|ARCH)|CI_JOB_(NAME|IMAGE))$/;
+
+export function variableOf(shell: Shell, name: string): string {
+  if (/^([1-9]\d*|[#*])$/.test(name)) {
+    const all = variableOf(shell, '@');
+    const args = all === '' ? [] : all.split(BREAK);
+    if (name === '#') return isKnown(all) ? `${args.length}` : UNKNOWN;
+    return name === '*' ? all : (args[Number(name) - 1] ?? (isKnown(all) ? '' : UNKNOWN));
+  }
+  return shell.variables.get(name) ?? shell.environment(name) ?? (SYSTEM_VARIABLE.test(name) ? SYSTEM : UNKNOWN);
+}
+
+/** What happens in the new shell does not reach the old. */
+export function inSubshell(scope: Scope): Scope {
+  const { shell } = scope;
+  const copy = { ...shell, variables: new Map(shell.variables), functions: new Map(shell.functions), traps: [] };
+  return { ...scope, shell: copy, shadowed: undefined };
+}
+
+/** For code that may or may not run. Call the result after it: what it has assigned is then unknown. */
+export function watchAssignments({ shell: { variables } }: Scope): (unknown?: string) => boolean {
+  const before = new Map(variables);
+  return (unknown = UNKNOWN) => {
+    const changed = [...variables].filter(([name, value]) => value !== before.get(name));
+    for (const [name] of changed) variables.set(name, unknown);
+    return changed.length > 0;
+  };
+}
+
+export function formatPlace({ file, line }: Place): string {
+  return `${file}:${line}`;
+}

@@ -1,0 +1,64 @@
+import { parse } from 'unbash';
+import { memoize } from '../../core/concurrency.ts';
+import type { Files } from '../../syntax/files.ts';
+import { UNKNOWN } from '../../syntax/shell/values.ts';
+import type { Job, Step } from '../jobs/job.ts';
+import { pathOf, runToEnd } from './scripts.ts';
+import { type Call, CHECKOUT, IMAGE_PATH, type Run, type Shell, type Trace } from './state.ts';
+import { walk } from './walk.ts';
+
+const MOST_STEPS = 200_000;
+
+const PREDEFINED: Readonly<Record<string, string>> = {
+  PWD: CHECKOUT,
+  CI_PROJECT_DIR: CHECKOUT,
+  GITHUB_WORKSPACE: CHECKOUT,
+  GITHUB_ENV: '$GITHUB_ENV',
+  GITHUB_PATH: '$GITHUB_PATH',
+  CI: 'true',
+};
+
+/** Tells which programs a job calls, from its scripts alone. Nothing is executed. */
+export function openTracer(files: Files): (job: Job) => Trace {
+  const parseOnce = memoize(parse);
+  return ({ steps, checkout, place }) => {
+    const trace: Trace = { calls: [], installs: [], problems: [] };
+    const memory = { probed: new Set<string>(), handedOn: new Set<string>(), doubt: undefined, stepsLeft: MOST_STEPS };
+    const run: Run = { ...trace, ...memory, files, checkout, parse: parseOnce, walk };
+    try {
+      for (const step of steps) runStep(step, run);
+    } catch (error) {
+      // Either our own limit, or that of the stack.
+      if (!(error instanceof RangeError)) throw error;
+      trace.problems.push({
+        place,
+        message: `its scripts are over the limit of ${MOST_STEPS} steps, or nest too deep`,
+      });
+    }
+    return trace;
+  };
+}
+
+/** The calls that are reached, and find nothing, where `has` tells what is on PATH. */
+export function unmetCalls({ calls }: Pick<Trace, 'calls'>, has: (command: string) => boolean): Call[] {
+  return calls.filter(
+    ({ command, conditions }) => !has(command) && conditions.every((fact) => has(fact.command) === fact.isPresent),
+  );
+}
+
+function runStep(step: Step, run: Run): void {
+  if (step.kind === 'opaque') {
+    run.doubt ??= step.doubt;
+    return;
+  }
+  const environment = (name: string) => (run.handedOn.has(name) ? UNKNOWN : step.variable(name));
+  const shell: Shell = {
+    variables: new Map(Object.entries({ ...PREDEFINED, PATH: environment('PATH') ?? IMAGE_PATH })),
+    functions: new Map(),
+    traps: [],
+    environment,
+    doubt: environment('BASH_ENV') && 'the job sets BASH_ENV',
+  };
+  shell.variables.set('PWD', pathOf(step.folder ?? '.', shell));
+  runToEnd(step.source, { run, shell, source: step.source, doubt: step.doubt, stack: [], via: [], conditions: [] });
+}

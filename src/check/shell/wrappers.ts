@@ -1,0 +1,77 @@
+import { UNKNOWN } from '../../syntax/shell/values.ts';
+import type { Invocation } from './state.ts';
+
+/** A command that another program starts. */
+export interface Wrapped {
+  readonly words: readonly string[];
+  readonly variables: readonly (readonly [name: string, value: string])[];
+}
+
+interface Wrapper {
+  /** The flags whose value is the next word. */
+  readonly valued?: string;
+  /** How many words stand between the flags and the command. */
+  readonly operands?: number;
+  /** The flags with which it starts no command, or one that we cannot find. */
+  readonly opaque?: string;
+}
+
+/** Only those that look on the job's own PATH: `docker run`, `ssh`, `chroot` and `npx` do not. */
+const WRAPPERS = new Map<string, Wrapper>(
+  Object.entries({
+    doas: { valued: '-u -C' },
+    'dumb-init': {},
+    env: { valued: '-u --unset', opaque: '-S --split-string -C --chdir' },
+    fakeroot: { valued: '-i -s' },
+    flock: { valued: '-w --timeout -E', operands: 1 },
+    gosu: { operands: 1 },
+    ionice: { valued: '-c -n', opaque: '-p' },
+    nice: { valued: '-n --adjustment' },
+    nohup: {},
+    setsid: {},
+    stdbuf: { valued: '-i -o -e' },
+    'su-exec': { operands: 1 },
+    sudo: { valued: '-u -g -h -p -C -R -T -U --user --group', opaque: '-i --login -l -e -D --chdir' },
+    taskset: { operands: 1, opaque: '-p' },
+    time: { valued: '-f -o --format --output' },
+    timeout: { valued: '-s -k --signal --kill-after', operands: 1, opaque: '-t' },
+    tini: {},
+    xargs: { valued: '-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars' },
+    'xvfb-run': { valued: '-n -s -e -f -p -w --server-args --server-num' },
+  }),
+);
+
+/** What a program such as `env` or `xargs` starts. Undefined for a program that is no wrapper. */
+export function wrappedBy({ name, args }: Invocation): Wrapped[] | undefined {
+  if (name === 'find') return startedByFind(args);
+  const wrapper = WRAPPERS.get(name);
+  if (!wrapper) return undefined;
+  const rest = afterFlags(args, wrapper).slice(wrapper.operands ?? 0);
+  const start = rest.findIndex((word) => !/^\w+=/.test(word));
+  if (start < 0) return [];
+  const variables = rest.slice(0, start).map((word) => [word.replace(/=.*/s, ''), word.replace(/^\w+=/, '')] as const);
+  return [{ variables, words: [...rest.slice(start), ...(name === 'xargs' ? [UNKNOWN] : [])] }];
+}
+
+function afterFlags(args: readonly string[], { valued = '', opaque = '' }: Wrapper): readonly string[] {
+  let index = 0;
+  for (let flag = args[0]; flag?.startsWith('-'); flag = args[index]) {
+    index++;
+    if (flag === '--') break;
+    if (opaque.split(' ').includes(flag)) return [];
+    // In a cluster such as `-Eu`, the first flag that takes a value ends it.
+    const names = flag.startsWith('--') ? [flag] : Array.from(flag.slice(1), (letter) => `-${letter}`);
+    const taker = names.findIndex((name) => valued.split(' ').includes(name));
+    if (taker >= 0 && taker === names.length - 1) index++;
+  }
+  return args.slice(index);
+}
+
+function startedByFind(args: readonly string[]): Wrapped[] {
+  return args.flatMap((word, index) => {
+    if (!/^-(exec|ok)(dir)?$/.test(word)) return [];
+    const end = args.findIndex((other, at) => at > index && /^[;+]$/.test(other));
+    const words = args.slice(index + 1, end < 0 ? undefined : end).map((it) => it.replaceAll('{}', UNKNOWN));
+    return [{ variables: [], words }];
+  });
+}
