@@ -5,6 +5,9 @@ import type { Config } from './schema/config.ts';
 import { PUBLIC_SIGSTORE, type TrustRule, trustRuleSchema } from './schema/trust.ts';
 import { canonicalPattern, findRule } from './trust-rules.ts';
 
+/** A host that cannot exist (RFC 2606), so that no real rule names it. */
+export const SANDBOX_ISSUER = 'https://goldseal.invalid';
+
 /**
  * In the sandbox its authority signs, and vouches for the images in its registry. Rules for other images stay as they
  * were reviewed, root included: pretending to be in a sandbox must not open the gate for them.
@@ -19,7 +22,8 @@ export function sandboxTrust(
   const signing = { ...config.signing, key: undefined, config: env.GOLDSEAL_SIGNING_CONFIG, trustedRoot };
   const [host = ''] = registry.split('/');
   // Such a rule was written inside the sandbox, to try that very rule.
-  const namesSandbox = ({ images }: TrustRule) => isLoopback(host) && images.some((it) => it.startsWith(`${host}/`));
+  const namesSandbox = ({ images, issuer }: TrustRule) =>
+    issuer === SANDBOX_ISSUER || (isLoopback(host) && images.some((pattern) => pattern.startsWith(`${host}/`)));
   const rootOf = (rule: TrustRule) =>
     (namesSandbox(rule) ? trustedRoot : config.signing.trustedRoot) ?? PUBLIC_SIGSTORE;
   const reviewed = config.trust.map((rule) => ({ ...rule, trustedRoot: rule.trustedRoot ?? rootOf(rule) }));

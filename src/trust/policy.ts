@@ -1,7 +1,9 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import type { ConfigFile } from '../config/load.ts';
+import { SANDBOX_ISSUER } from '../config/sandbox-trust.ts';
 import type { TrustRule } from '../config/schema/trust.ts';
 import { allFinished } from '../core/concurrency.ts';
+import { sandboxOf } from '../core/sandbox.ts';
 import type { Path } from '../syntax/validate.ts';
 import type { System } from '../sys/system.ts';
 import { readPublicKey } from './keys.ts';
@@ -46,7 +48,9 @@ export async function policyOfRule(
   flags: RootFlag = {},
 ): Promise<Policy> {
   const rule = file.config.trust[index];
-  const origin = file.locate(['trust', index]);
+  // The sandbox adds rules of its own, which have no line in the file.
+  const isDerived = sandboxOf(system.env) && rule?.issuer === SANDBOX_ISSUER;
+  const origin = isDerived ? 'the sandbox' : file.locate(['trust', index]);
   const named =
     rule?.trustedRoot === undefined ? undefined : { value: rule.trustedRoot, at: ['trust', index, 'trustedRoot'] };
   const root = await chooseRoot(system, file, flags, named);

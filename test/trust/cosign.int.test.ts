@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { childrenOf } from '../../src/oci/manifest.ts';
 import { provenanceAttestation } from '../../src/trust/attestations/provenance.ts';
 import { releaseAttestation } from '../../src/trust/attestations/release.ts';
@@ -8,6 +8,7 @@ import { startRegistry } from '../../src/workflows/sandbox/registry/server.ts';
 import { goldseal } from '../support/cli.ts';
 import { cosignFor } from '../support/cosign.ts';
 import { startDockerRegistry } from '../support/docker-registry.ts';
+import { startRekorV2 } from '../support/fake-rekor-v2.ts';
 import { tempFolder } from '../support/files.ts';
 import { pushTestImage } from '../support/images.ts';
 import { COMMIT, gitlabClaims, startSigstore } from '../support/sigstore.ts';
@@ -166,6 +167,20 @@ describeWith(['cosign', 'cosign2', 'docker-registry'], 'goldseal and cosign', ()
     const verify = [...cosign.verifying(version, format, 'verify', keys.public), reference];
     await cosign.must(version, [...verify, '--insecure-ignore-tlog']);
     expect((await cosign.run(version, verify)).code).not.toBe(0);
+  });
+
+  it('agrees with cosign 3 in both directions where the log is Rekor v2', async () => {
+    const log = await startRekorV2(sigstore);
+    onTestFinished(log.close);
+    const client = cosignFor({ ...sigstore, ...log }, job);
+    const root = ['--trusted-root', log.root];
+    const [ours, theirs] = [await push('the referrers API'), await push('the referrers API')];
+    const sign = ['sign', '--json', '--signing-config', log.signingConfig, ...root, ours.reference];
+    expect((await run(sign, 'signing: { format: both }')).json().error.code).toBe('SIGNING_CONFIG_INVALID');
+    expect(await run(sign)).toMatchObject({ code: 0 });
+    await client.must(3, [...client.verifying(3, 'bundle', 'verify'), '--use-signed-timestamps', ours.reference]);
+    await client.must(3, [...client.signing(3, 'bundle', 'sign'), theirs.reference]);
+    expect(await run(['verify', ...job.flags, ...root, theirs.reference])).toMatchObject({ code: 0 });
   });
 
   describe('blobs', () => {

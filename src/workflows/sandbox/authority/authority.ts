@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { SANDBOX_ISSUER } from '../../../config/sandbox-trust.ts';
 import { writeAtomically } from '../../../sys/files.ts';
 import { serveOnLoopback } from '../../../sys/server.ts';
 import { signingConfigOf, trustedRootOf } from './documents.ts';
@@ -23,11 +24,11 @@ export interface Authority {
   close(): Promise<void>;
 }
 
-/** A job as GitLab describes it, on a host that cannot exist (RFC 2606). */
+/** A job as GitLab describes it. */
 const SANDBOX_JOB: Claims = {
-  iss: 'https://goldseal.invalid',
+  iss: SANDBOX_ISSUER,
   sub: 'project_path:sandbox:ref_type:branch:ref:main',
-  ci_config_ref_uri: 'goldseal.invalid/sandbox//.gitlab-ci.yml@refs/heads/main',
+  ci_config_ref_uri: `${new URL(SANDBOX_ISSUER).host}/sandbox//.gitlab-ci.yml@refs/heads/main`,
   project_path: 'sandbox',
   ref: 'main',
   ref_type: 'branch',
