@@ -60,12 +60,17 @@ maxSize: 1.5 MiB`);
     ]);
   });
 
-  it('means the same with a BOM, CRLF or UTF-16', async () => {
+  it('means the same with a BOM, CRLF, CR or UTF-16', async () => {
     const text = 'commandTests:\n  - name: été\n    command: sh\n    args:\n      - |\n        a\n        b\n';
     const windows = `\ufeff${text.replaceAll('\n', '\r\n')}`;
-    const files = { 'a.yaml': text, 'b.yaml': windows, 'c.yaml': Buffer.from(windows, 'utf16le') };
+    const files = {
+      'a.yaml': text,
+      'b.yaml': windows,
+      'c.yaml': Buffer.from(windows, 'utf16le'),
+      'd.yaml': text.replaceAll('\n', '\r'),
+    };
     const [clean, ...others] = await loadSuites(Object.keys(files), tempFolder(files));
-    expect(others.map(({ commandTests }) => commandTests)).toEqual([clean.commandTests, clean.commandTests]);
+    expect(others.map(({ commandTests }) => commandTests)).toEqual(Array(3).fill(clean.commandTests));
   });
 });
 

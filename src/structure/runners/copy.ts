@@ -27,6 +27,8 @@ export function copyOf({ platform, manifest, config }: RunnableImage): ImageCopy
     ...platform,
     config: { User, Env, WorkingDir, Volumes, Labels: { [TEST_LABEL]: repository } },
     rootfs: { type: 'layers', diff_ids: config.rootfs.diff_ids },
+    // Podman's commit counts the entries. The image's own would let an engine take it for another image's child.
+    history: config.rootfs.diff_ids.map(() => ({ created_by: repository })),
   });
   const configBlob = describeBlob(MEDIA_TYPES.config, configBytes);
   const layers = manifest.layers.map(({ mediaType, digest, size }) => ({
