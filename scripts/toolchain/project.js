@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { toolEnv } from './env.js';
 import { say } from './host.js';
 
 export const projectDir = fileURLToPath(new URL('../..', import.meta.url));
@@ -27,6 +28,15 @@ export function step(program, args, options = {}) {
       else reject(new StepFailed([program, ...args].join(' '), code ?? 128 + constants.signals[signal]));
     });
   });
+}
+
+/** Builds goldseal, and runs `command` in its sandbox with the tools on PATH. */
+export async function inSandbox(cwd, command) {
+  await ensureDependencies();
+  await step(process.execPath, ['scripts/build.js']);
+  const { TERM, NO_COLOR } = process.env;
+  const goldseal = join(projectDir, 'dist', 'goldseal.js');
+  await step(process.execPath, [goldseal, 'sandbox', '--', ...command], { cwd, env: { ...toolEnv(), TERM, NO_COLOR } });
 }
 
 export async function ensureDependencies() {

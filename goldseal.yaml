@@ -1,0 +1,20 @@
+# The golden images: see docs/images.md. They are published below the registry that CI or GOLDSEAL_REGISTRY names.
+images:
+  base:
+    platforms: linux/amd64
+    prepare: ./bootstrap.sh
+
+  tooling:
+    needs: [base]
+    platforms: linux/amd64
+    context: .
+    prepare: images/shared/prepare.sh images/tooling/.build
+    # It holds goldseal, so goldseal's commits release it too.
+    paths: [images/shared, src, templates, scripts/build.js, scripts/bundle, package.json, package-lock.json]
+
+  runner:
+    needs: [base, tooling]
+    platforms: linux/amd64
+    context: images
+    prepare: shared/prepare.sh runner/.build
+    paths: [images/shared]
