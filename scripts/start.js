@@ -1,0 +1,31 @@
+// npm start: installs what is missing, then takes examples/quickstart through two releases in the sandbox.
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { hasApt } from './toolchain/host.js';
+import { ensureTools, findTool } from './toolchain/index.js';
+import { inSandbox, main, projectDir } from './toolchain/project.js';
+
+/** Where there is apt, buildah, which needs no daemon and no download from a registry. Elsewhere, the user's Docker. */
+async function readyBuilder() {
+  if (hasApt) {
+    await ensureTools(['buildah', 'busybox']);
+    return 'buildah';
+  }
+  if (findTool('docker')) return 'buildx';
+  throw new Error('Install Docker with its buildx plugin, start it, and run "npm start" again.');
+}
+
+await main(async () => {
+  const builder = await readyBuilder();
+
+  const scratch = mkdtempSync(join(tmpdir(), 'goldseal-start-'));
+  try {
+    const cwd = join(scratch, 'quickstart');
+    cpSync(join(projectDir, 'examples', 'quickstart'), cwd, { recursive: true });
+    const tour = [process.execPath, join(projectDir, 'scripts', 'start', 'tour.js'), builder];
+    await inSandbox(cwd, tour);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+});
