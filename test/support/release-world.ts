@@ -79,6 +79,12 @@ function createProject(world, files, { config = '', repo = createRepo() } = {}) 
       expect(result.code, result.stderr).toBe(0);
       return Object.assign(unitsOf(result), { stderr: result.stderr });
     },
+    /** Demands every attestation that a release has without syft. */
+    verify(...args) {
+      const { GOLDSEAL_IDENTITY: identity, GOLDSEAL_ISSUER: issuer } = world.authority.env;
+      const policy = ['--certificate-identity', identity, '--certificate-oidc-issuer', issuer];
+      return project.run(['verify', ...policy, '--require', 'release,provenance,tests', ...args]);
+    },
     /** Past the proxy. */
     repository: (name) => testRepository(`${world.registry.host}/${path}/${name}`),
     /** The digest that each git tag on the origin names, by version. */

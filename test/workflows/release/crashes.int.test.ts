@@ -73,7 +73,7 @@ describeWith(['docker', 'docker-registry'], 'a release that is killed', () => {
     const fresh = Object.keys(versions).filter((version) => !everSeen[version]);
     if (fresh.length > 0) {
       const references = fresh.map((version) => `${project.registry}/app:${version}`);
-      expect(await project.run(['verify', '--require', 'release,provenance,tests', ...references])).toMatchObject({
+      expect(await project.verify(...references)).toMatchObject({
         code: 0,
       });
     }

@@ -123,7 +123,7 @@ describeWith(['docker', 'docker-registry'], 'releases in a monorepo', () => {
     };
     const project = world.project(plainImage('app'), { config: `images: {app: ${JSON.stringify(settings)}}` });
     const { app, stderr } = await project.release([], { env: { PLANTED: 'planted-value' } });
-    const verified = await project.run(['verify', '--json', '--require', 'release,provenance,tests', app.reference]);
+    const verified = await project.verify('--json', app.reference);
     expect(verified.code, verified.stderr).toBe(0);
     for (const fact of [
       project.git('rev-parse', 'HEAD'),
