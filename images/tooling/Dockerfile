@@ -33,13 +33,13 @@ RUN npm pack --pack-destination /tmp \
  && tar --extract --file /tmp/goldseal-*.tgz --directory /opt/goldseal --strip-components 1
 
 FROM base
-# buildah needs root to build in a job container that has no user namespaces.
+# For buildah, which as another user would need ranges of subordinate ids.
 USER root
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes buildah curl git openssh-client \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
  && git config --system safe.directory '*'
-# Neither needs a privileged container.
+# A job's container can neither start containers nor mount an overlay.
 ENV BUILDAH_ISOLATION=chroot \
     STORAGE_DRIVER=vfs
 

@@ -97,6 +97,15 @@ describe('choosing a builder', () => {
     await expect(choose('buildx')).rejects.toMatchObject({ code: 'BUILDER_UNAVAILABLE' });
   });
 
+  it('names the cause where a container keeps buildah from working', async () => {
+    const refused = fails(
+      'Error during unshare(CLONE_NEWUSER): Operation not permitted\n(Unable to determine exit status)',
+    );
+    await expect(machine({ buildah: `#!/bin/sh\n${refused}\n` }).choose('buildah')).rejects.toMatchObject({
+      details: expect.stringContaining('may not create a user namespace'),
+    });
+  });
+
   it('says what is wrong with each where none will do', async () => {
     const current = fails('docker: unknown command: docker buildx');
     await expect(machine({ docker: docker({ current }), buildah: buildah('1.23.1') }).choose()).rejects.toMatchObject({

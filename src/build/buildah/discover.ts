@@ -17,7 +17,7 @@ export async function discoverBuildah(system: System): Promise<Discovery> {
   const [version, major, minor] = /(\d+)\.(\d+)\.\d+/.exec(about.stdout) ?? [];
   const facts = tryParseJson(info.stdout);
   if (!version || !isRecord(facts) || !isRecord(facts.host) || !isRecord(facts.store)) {
-    return { problem: `buildah cannot be used: ${lastLines(info.stderr, 1)}` };
+    return { problem: `buildah cannot be used: ${causeOf(info.stderr)}` };
   }
   const isAtLeast = (wanted: number) => Number(major) > 1 || Number(minor) >= wanted;
   if (!isAtLeast(OLDEST_MINOR)) {
@@ -31,6 +31,13 @@ export async function discoverBuildah(system: System): Promise<Discovery> {
     env: await runtimeChoice(system.env, facts.host),
   });
   return { backend };
+}
+
+function causeOf(stderr: string): string {
+  // This comes first, and is followed by errors that only result from it.
+  return /unshare\(CLONE_NEWUSER\)/.test(stderr)
+    ? 'it may not create a user namespace here; in a container, the seccomp and AppArmor profiles must allow that'
+    : lastLines(stderr, 1);
 }
 
 /** crun refuses to run where cgroups v1 and v2 are both mounted. The user's own choice stands. */
