@@ -1,3 +1,4 @@
+import { RefusalError } from '../../core/errors.ts';
 import { isTestEvidence, type TestEvidence } from '../../core/test-evidence.ts';
 import { type Attestation, type Attestations, PREDICATE_TYPES } from './statement.ts';
 
@@ -7,4 +8,16 @@ export function testsAttestation(evidence: TestEvidence): Attestation {
 
 export function testsOf({ tests }: Attestations): TestEvidence[] {
   return tests.map(({ predicate }) => predicate).filter(isTestEvidence);
+}
+
+/** A release with `tests: none` attests that nothing ran, which must not satisfy whoever demands tests. */
+export function assertTested(attestations: Attestations, where: string): void {
+  const untestedIn = ({ platforms }: TestEvidence) => platforms.filter(({ passed }) => passed.length === 0);
+  const runs = testsOf(attestations).filter(({ platforms }) => platforms.length > 0);
+  if (runs.some((run) => untestedIn(run).length === 0)) return;
+  const platforms = runs.flatMap(untestedIn).map(({ platform }) => platform);
+  throw new RefusalError('NOT_TESTED', `by its attestation, no test ran on ${platforms[0] ?? 'any platform'}`, {
+    where,
+    hint: 'Give the image structure tests, and release it again. File and metadata tests run on every platform.',
+  });
 }

@@ -15,6 +15,7 @@ import type { Repository } from '../../oci/registry/repository.ts';
 import type { System } from '../../sys/system.ts';
 import { type ReleaseClaim, releasesOf } from '../../trust/attestations/release.ts';
 import type { Attestations } from '../../trust/attestations/statement.ts';
+import { assertTested } from '../../trust/attestations/tests.ts';
 import { noPolicy, type PolicyFlags, policyOfFlags } from '../../trust/flag-policy.ts';
 import { type Policy, policyOfRule } from '../../trust/policy.ts';
 import type { Signatory } from '../../trust/signatory.ts';
@@ -89,6 +90,7 @@ export async function openGate(system: System, file: ConfigFile, options: GateOp
       return verifier.verifyImage(repository, digest, policy, { require, read, platforms: isRelease });
     };
     const [reference, verified] = await allFinished([found, check()]);
+    if (require.includes('tests')) assertTested(verified.attestations, formatReference(reference));
     const original = match && originalName(match, written.name);
     const [release] = isRelease ? holdAgainstReleases(reference, releasesOf(verified.attestations), original) : [];
     return { ...verified, reference, policy: policy.origin, release };

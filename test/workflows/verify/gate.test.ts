@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { loadConfig } from '../../../src/config/load.ts';
+import { digestOf } from '../../../src/core/digest.ts';
 import { RefusalError, UnfinishedError } from '../../../src/core/errors.ts';
 import { parseReference } from '../../../src/core/reference.ts';
 import { childrenOf } from '../../../src/oci/manifest.ts';
@@ -29,6 +30,15 @@ beforeAll(async () => {
   job = sigstore.job();
 });
 afterAll(() => Promise.all([sigstore.close(), registry.close()]));
+
+/** Evidence of a run in which, on each platform, the given tests passed. */
+function testsThat(...passedLists) {
+  const rest = { digest: digestOf('a platform'), notRun: [], tools: {}, commands: [] };
+  const names = ['linux/amd64', 'linux/arm64'];
+  return testsAttestation({
+    platforms: passedLists.map((passed, index) => ({ platform: names[index], passed, ...rest })),
+  });
+}
 
 const freshName = () => `${registry.host}/team/app${++count}`;
 const push = (name = freshName(), spec = {}) =>
@@ -378,9 +388,15 @@ describe('releases', () => {
     });
   });
 
+  it('does not take an attestation that no test ran for tests', async () => {
+    const image = await job.release(`${freshName()}:1.0.0`, undefined, [testsThat(['runs'], [])]);
+    await expect(verify(image.reference)).resolves.toBeDefined();
+    await expectRefusal(verify(image.reference, { require: ['tests'] }), 'NOT_TESTED', 'linux/arm64');
+  });
+
   it('demands attestations from the signer, not just from someone trusted', async () => {
     const other = sigstore.job(gitlabClaims({ ref: 'next' }));
-    const image = await job.release(`${freshName()}:1.0.0`, undefined, [testsAttestation({ platforms: [] })]);
+    const image = await job.release(`${freshName()}:1.0.0`, undefined, [testsThat(['runs'])]);
     await (await other.signer()).attest(image.repository, image.digest, SBOM);
     const both = { identity: [job.identity, other.identity] };
     await expect(verify(image.reference, both, { require: ['tests'] })).resolves.toBeDefined();
