@@ -1,4 +1,7 @@
 import * as z from 'zod';
+import { UnfinishedError } from '../core/errors.ts';
+import { pause } from '../sys/http-retry.ts';
+import type { System } from '../sys/system.ts';
 import { type Api, type Connection, createApi } from './api.ts';
 import { comments, isBetween, type Pull, pullSchema, pullWrites, releases, toMergeRequest } from './github-style.ts';
 import type { Branches, Driver } from './types.ts';
@@ -6,7 +9,9 @@ import type { Branches, Driver } from './types.ts';
 // Gitea has no limit of its own, but on MySQL it keeps a release's notes in a TEXT column.
 const TEXT_LIMIT = 65_535;
 const LABEL_COLOUR = '#ededed';
+const CHECKING_WAITS_MS = [250, 500, 1000, 2000, 4000, 8000, 16_000];
 
+const branchSchema = z.object({ enable_status_check: z.boolean() });
 const labelSchema = z.object({ name: z.string() });
 const repositorySchema = z.object({ default_merge_style: z.string() });
 
@@ -30,13 +35,7 @@ export function gitea(connection: Connection): Driver {
         const found = await findPull(api, branches);
         return found && toMergeRequest(found);
       },
-      async startAutoMerge(number, commit) {
-        const { default_merge_style } = await api.read('read the repository', { path: '' }, repositorySchema);
-        const json = { Do: default_merge_style, merge_when_checks_succeed: true, head_commit_id: commit };
-        const allow = (_status: number, body: string) => body.includes('already scheduled');
-        const call = { method: 'POST', path: `/pulls/${number}/merge`, json, allow, repeatable: true } as const;
-        await api.send(`set #${number} to auto-merge`, call);
-      },
+      startAutoMerge: (number, commit) => startAutoMerge(connection.system, api, number, commit),
       async cancelAutoMerge(number) {
         const call = { method: 'DELETE', path: `/pulls/${number}/merge`, allow: [404] } as const;
         await api.send(`cancel the auto-merge of #${number}`, call);
@@ -72,4 +71,28 @@ async function addLabels(api: Api, number: number, labels: readonly string[]): P
     });
   }
   if (missing.length > 0) await attach();
+}
+
+/** Where no check is required, Gitea merges at once, before CI has had its say. */
+async function startAutoMerge({ signal }: System, api: Api, number: number, commit: string): Promise<void> {
+  const what = `set #${number} to auto-merge`;
+  const { base } = await api.read(`read #${number}`, { path: `/pulls/${number}` }, pullSchema);
+  const target = await api.read(
+    `read ${base.ref}`,
+    { path: `/branches/${encodeURIComponent(base.ref)}` },
+    branchSchema,
+  );
+  if (!target.enable_status_check) {
+    throw new UnfinishedError('FORGE_REFUSED', `cannot ${what}: ${base.ref} requires no status check to wait for`);
+  }
+  const { default_merge_style } = await api.read('read the repository', { path: '' }, repositorySchema);
+  const json = { Do: default_merge_style, merge_when_checks_succeed: true, head_commit_id: commit };
+  const call = { method: 'POST', path: `/pulls/${number}/merge`, json, repeatable: true } as const;
+  // It turns the request down while it looks for conflicts, as it does after every push.
+  for (const wait of [...CHECKING_WAITS_MS, undefined]) {
+    const allow = (_status: number, body: string) =>
+      /already scheduled/.test(body) || (wait !== undefined && /again later/.test(body));
+    if ((await api.send(what, { ...call, allow })).status !== 405) return;
+    await pause(wait ?? 0, signal);
+  }
 }

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { lazy } from '../core/concurrency.ts';
 import { UnfinishedError } from '../core/errors.ts';
+import { pause } from '../sys/http-retry.ts';
 import type { System } from '../sys/system.ts';
 import type { Api } from './api.ts';
 import type { MergeRequest, MergeRequests } from './types.ts';
@@ -91,7 +91,7 @@ async function userId(api: Api, root: string, name: string): Promise<number> {
 /** Asked to auto-merge before it has made the pipeline, GitLab may merge at once, untested. */
 async function awaitPipeline({ signal }: System, read: () => Promise<Found>, commit: string): Promise<void> {
   for (const wait of PIPELINE_WAITS_MS) {
-    await sleep(wait, undefined, { signal });
+    await pause(wait, signal);
     const { sha, head_pipeline, detailed_merge_status } = await read();
     const isChecking = /^(preparing|unchecked|checking)$/.test(detailed_merge_status ?? '');
     if (sha === commit && head_pipeline && !isChecking) return;

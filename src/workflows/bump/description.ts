@@ -1,26 +1,32 @@
 import { inertText, inlineCode, quoteMarkdown, table } from '../../core/markdown.ts';
-import type { Change, Dossier } from './dossier.ts';
+import type { Change, Impact } from './impact.ts';
+import type { VersionNotes } from './notes.ts';
 import type { Difference, Product, Proposal, Use } from './product.ts';
 
 const LONGEST_LIST = 40;
 
 /** What matters most comes first, since a description that is too long loses its end. */
-export function describeProposal(proposal: Proposal, dossier: Dossier, merging: string | undefined): string {
+export function describeProposal(
+  proposal: Proposal,
+  impact: Impact,
+  notes: readonly VersionNotes[],
+  merging?: string,
+): string {
   const { product, lane } = proposal;
   const summary = `Moves ${product.kind} ${inlineCode(product.id)} to ${proposal.versions.map(inlineCode).join(' and ')}.`;
   return [
-    warningOf(product, dossier),
+    warningOf(product, impact),
     lane === 'major' ? `${summary} **This may break things: it is a new major version.**` : summary,
     merging,
-    ...dossier.changes.flatMap((change) => describeChange(product, change)),
+    ...impact.changes.flatMap((change) => describeChange(product, change)),
     'goldseal keeps this up to date until somebody else commits to the branch. Close it to skip this version.',
-    ...describeNotes(dossier.notes),
+    ...describeNotes(notes),
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
-function warningOf({ name }: Product, { brokenCalls, unchecked }: Dossier): string | undefined {
+function warningOf({ name }: Product, { brokenCalls, unchecked }: Impact): string | undefined {
   if (unchecked) {
     return `**Warning: it is not known whether the new ${inertText(name)} has every command that jobs here call.** ${inertText(unchecked)}`;
   }
@@ -69,7 +75,7 @@ function describeDifference({ tools, addedCommands, droppedCommands }: Differenc
   return parts.length > 0 ? parts : ['The tools and commands are the same.'];
 }
 
-function describeNotes(notes: Dossier['notes']): string[] {
+function describeNotes(notes: readonly VersionNotes[]): string[] {
   return notes.map(
     ({ version, markdown }) =>
       `## What is new in ${inertText(version)}\n\n${markdown?.trim() ? quoteMarkdown(markdown) : 'No notes were found.'}`,

@@ -42,8 +42,8 @@ export function imageUsage(scanned: ImageScan, product: ImageProduct): Usage {
         .mentions()
         .filter((it) => isNamed(it, product.id) && !moves.some(({ to }) => to.digest === it.digest));
       for (const leftover of [...leftovers, ...stale.map(mentioned)]) scanned.warn(leftover);
-      const made = new Set(changed.map(({ reference }) => reference));
-      return { files, moves: moves.filter(({ use }) => made.has(references.get(use) as FoundReference)) };
+      const made = new Set<FoundReference | undefined>(changed.map(({ reference }) => reference));
+      return { files, moves: moves.filter(({ use }) => made.has(references.get(use))) };
     },
   };
 }

@@ -10,7 +10,7 @@ import { testsOf } from '../../trust/attestations/tests.ts';
 import { describeSignatory, type Signatory } from '../../trust/signatory.ts';
 import { type Contents, contentsFromLayers, differenceOf } from './contents.ts';
 import type { Origin, Product, Verdict } from './product.ts';
-import { floatingPosition, isVersion, type Position } from './versions.ts';
+import { floatingPosition, highestFirst, isVersion, type Position } from './versions.ts';
 
 export interface Accepted {
   readonly digest: Digest;
@@ -57,11 +57,13 @@ export function imageProduct(repository: Repository, accept: Accept, notes: Prod
       return differenceOf(await contentsOf(from), await contentsOf({ tag: to.version }));
     },
     async positionOf({ tag, digest }) {
-      if (tag && isVersion(tag)) return { kind: 'exact', tag };
-      const floating = floatingPosition(tag);
-      const found = floating && (await look({ tag, digest }));
-      const version = found instanceof RefusalError ? undefined : found?.version;
-      return version ? { kind: 'exact', tag: version } : floating;
+      const written: Position | undefined = tag && isVersion(tag) ? { kind: 'exact', tag } : floatingPosition(tag);
+      if (!written || (written.kind === 'exact' && !digest)) return written;
+      const found = await look({ tag, digest });
+      const released = found instanceof RefusalError ? undefined : found.version;
+      // Where the tag and the digest disagree, the higher counts, so that neither is moved back.
+      const [highest] = highestFirst([tag ?? '', released ?? '']);
+      return highest ? { kind: 'exact', tag: highest } : written;
     },
   };
 }

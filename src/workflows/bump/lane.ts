@@ -4,6 +4,7 @@ import type { System } from '../../sys/system.ts';
 import { type Branch, branchName, commitMessage, fingerprint } from './branch.ts';
 import { chooseProposal, type Refusal } from './choose.ts';
 import type { Clone } from './clone.ts';
+import { impactOf } from './impact.ts';
 import {
   type Desk,
   disarm,
@@ -95,8 +96,11 @@ async function propose(visit: Visit, desk: Desk | undefined, name: string, propo
     return commit;
   };
   if (!desk) {
-    if (!standing && !dryRun) await pushed();
-    return { status: standing ? 'unchanged' : 'pushed', url: undefined };
+    if (standing) return { status: 'unchanged', url: undefined };
+    // With no merge request to say it in, its warnings are all that tells of a job that would break.
+    await impactOf(visit.system, clone.root, proposal);
+    if (!dryRun) await pushed();
+    return { status: 'pushed', url: undefined };
   }
 
   const draft = await draftMergeRequest(desk, clone.root, proposal);

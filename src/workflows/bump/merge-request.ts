@@ -6,8 +6,9 @@ import type { Branches, MergeRequest } from '../../forge/types.ts';
 import type { System } from '../../sys/system.ts';
 import { fingerprint, titleOf } from './branch.ts';
 import { describeProposal } from './description.ts';
-import { compileDossier } from './dossier.ts';
+import { impactOf } from './impact.ts';
 import { formatMarker, type Marker, markerOf, PENDING, WITHDRAWN } from './marker.ts';
+import { notesOf } from './notes.ts';
 import type { Proposal } from './product.ts';
 import { STEPS } from './versions.ts';
 
@@ -37,8 +38,8 @@ export function isDeclined(existing: MergeRequest | undefined, proposal: Proposa
 
 export async function draftMergeRequest(desk: Desk, root: string, proposal: Proposal): Promise<Draft> {
   const { system, forge, settings, existing } = desk;
-  const dossier = await compileDossier(system, root, proposal);
-  const isRisky = dossier.brokenCalls.length > 0 || dossier.unchecked !== undefined;
+  const impact = await impactOf(system, root, proposal);
+  const isRisky = impact.brokenCalls.length > 0 || impact.unchecked !== undefined;
   const isRepeat =
     existing !== undefined &&
     isAbout(existing, proposal) &&
@@ -51,7 +52,7 @@ export async function draftMergeRequest(desk: Desk, root: string, proposal: Prop
     : isAutomatic
       ? 'This merges by itself once its checks pass.'
       : undefined;
-  const text = system.redactor.redact(describeProposal(proposal, dossier, merging));
+  const text = system.redactor.redact(describeProposal(proposal, impact, await notesOf(proposal), merging));
   const body = capMarkdown(text, forge.descriptionLimit - MARKER_ROOM);
   return { title: titleOf(proposal), body, versions: proposal.versions, isAutomatic, isRepeat, isRisky };
 }

@@ -71,6 +71,22 @@ describe('what is proposed', () => {
     expect(shop.branches()).toMatch(/^goldseal\/runner-\w+$/);
   });
 
+  it('is never below the release that a digest really is, whatever the tag beside it says', async () => {
+    const { platform } = await arrange();
+    const { digest } = await platform.release('2.0.0');
+    const shop = consumerWith({ [CI]: pipeline(`${platform.name}:1.0.0@${digest}`) });
+    expect((await platform.bump({ consumers: [shop.url] })).bumps).toEqual(['current']);
+  });
+
+  it('is compared with the layers of an old image that has no attestation', async () => {
+    const { platform } = await arrange();
+    await platform.pushUnsigned('0.9.0', { 'usr/bin/yq': '#!/bin/sh', 'usr/bin/tofu': '#!/bin/sh' });
+    const shop = consumerWith({ [CI]: pipeline(`${platform.name}:0.9.0`, 'tofu output | yq .') });
+    const { bumps, stderr } = await platform.bump({ consumers: [shop.url] });
+    expect(bumps).toEqual(['1.1.0 pushed']);
+    expect(stderr.match(/job plan calls .*/g)).toEqual(['job plan calls yq, which the new runner does not have']);
+  });
+
   it('follows each reference from where it stands, and reports those that it cannot move', async () => {
     const { platform, old, next } = await arrange();
     const { name } = platform;
