@@ -11,6 +11,7 @@ import type { BaseImage, BuildRequest, ParentImage } from './types.ts';
 /** A request, and what follows from it and from its Dockerfile. */
 export interface Job extends BuildRequest {
   readonly platforms: readonly Platform[];
+  readonly dockerfilePath: string;
   readonly dockerfileText: string;
   readonly registryCache: RegistryCache | undefined;
   readonly ignoresCaches: boolean;
@@ -25,7 +26,8 @@ export interface Job extends BuildRequest {
 
 export async function openJob(request: BuildRequest, insecure: readonly string[]): Promise<Job> {
   const { root, image, parents, cache } = request;
-  const dockerfileText = await readText(resolve(root, image.dockerfile), {
+  const dockerfilePath = resolve(root, image.dockerfile);
+  const dockerfileText = await readText(dockerfilePath, {
     shownAs: image.dockerfile,
     limit: SCANNED_FILE_LIMIT,
   });
@@ -46,6 +48,7 @@ export async function openJob(request: BuildRequest, insecure: readonly string[]
   return {
     ...request,
     platforms: [...new Map(platforms.map((platform) => [formatPlatform(platform), platform])).values()],
+    dockerfilePath,
     dockerfileText,
     registryCache,
     ignoresCaches: cache?.read === false,
@@ -61,11 +64,15 @@ export async function openJob(request: BuildRequest, insecure: readonly string[]
 export function sharedArguments({ root, image }: Job, platform: Platform): string[] {
   return [
     `--platform=${formatPlatform(platform)}`,
-    `--file=${resolve(root, image.dockerfile)}`,
     ...(image.target ? [`--target=${image.target}`] : []),
     ...Object.entries(image.args).map(([name, value]) => `--build-arg=${name}=${value}`),
     resolve(root, image.context),
   ];
+}
+
+/** For flags whose value is a line of CSV. */
+export function csvField(text: string): string {
+  return `"${text.replaceAll('"', '""')}"`;
 }
 
 /** Marks a platform's log lines, where there are several platforms. */

@@ -192,6 +192,12 @@ for (const name of ['buildx', 'buildah']) {
       expect((await build(requestFor(files, { settings, repository, cache }))).steps).toEqual({ cached: 2, total: 2 });
     });
 
+    it('builds a Dockerfile saved on Windows, in and to folders with awkward names', async () => {
+      const folder = tempFolder({ 'É, x/Dockerfile': '\uFEFFfrom scratch\r\nCOPY v \\\r\n /v\r\n', 'É, x/v': '1' });
+      const { image } = await build(requestFor(`${folder}/É, x`, { output: `${folder}/Out, é` }));
+      expect(await fileIn(image, '/v')).toBe('1');
+    });
+
     it('labels each platform as itself where their steps are the same', async () => {
       const root = tempFolder({ Dockerfile: 'FROM scratch\nCOPY v /v\n', v: randomUUID() });
       for (const architecture of ['amd64', 'arm64']) {

@@ -8,7 +8,7 @@ import type { System } from '../../sys/system.ts';
 import { type Backend, readImageManifest } from '../backend.ts';
 import { buildahCache } from '../cache.ts';
 import { buildFailed } from '../failure.ts';
-import { logPrefix, sharedArguments } from '../job.ts';
+import { csvField, logPrefix, sharedArguments } from '../job.ts';
 import { type LoggedOptions, runLogged } from '../run-logged.ts';
 import type { BaseImage } from '../types.ts';
 import type { Workspace } from '../workspace.ts';
@@ -80,6 +80,7 @@ async function invoke(
     ...buildContexts(workspace),
     ...workspace.secretArguments,
     ...own,
+    `--file=${csvField(job.dockerfilePath)}`,
     ...sharedArguments(job, platform),
   ];
   const prefix = logPrefix(job, platform);

@@ -2,12 +2,11 @@ import { resolve } from 'node:path';
 import type { Platform } from '../../core/platform.ts';
 import { isLoopback } from '../../core/reference.ts';
 import { buildkitCache, type RegistryCache } from '../cache.ts';
-import type { Job } from '../job.ts';
+import { csvField, type Job } from '../job.ts';
 import type { Substitute } from '../workspace.ts';
 
 export function layoutOutput({ image }: Job, folder: string): string {
-  // The value is a line of CSV.
-  const destination = `"dest=${resolve(folder).replaceAll('"', '""')}"`;
+  const destination = csvField(`dest=${resolve(folder)}`);
   const rewrite = 'SOURCE_DATE_EPOCH' in image.args ? ',rewrite-timestamp=true' : '';
   return `--output=type=oci,tar=false,${destination}${rewrite}`;
 }

@@ -48,6 +48,7 @@ export function buildxBackend(instance: Instance, { lacksBridge }: { lacksBridge
       ...space.substitutes.map(buildContext),
       ...space.secretArguments,
       ...own,
+      `--file=${job.dockerfilePath}`,
       ...sharedArguments(job, platform),
     ];
     const env = { ...BUILDX_ENV, ...space.secretEnv, ...(await dockerConfigWith(system.env, space)) };
