@@ -101,7 +101,7 @@ function ofCi(ci: Ci, root: Source, isReleaseBranch: IsReleaseBranch): policies.
   return { origin: 'the CI variables', signers: [{ kind: 'keyless', root, description, names, objection }] };
 }
 
-function issuerOf({ provider, serverUrl }: Ci): string {
+export function issuerOf({ provider, serverUrl }: Pick<Ci, 'provider' | 'serverUrl'>): string {
   if (provider === 'gitlab') return serverUrl;
   const { host } = new URL(serverUrl);
   if (host === 'github.com') return 'https://token.actions.githubusercontent.com';

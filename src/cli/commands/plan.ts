@@ -5,13 +5,20 @@ import { planReleases } from '../../workflows/plan/plan.ts';
 import type { Plan, UnitPlan } from '../../workflows/plan/types.ts';
 import { type Define, withExamples } from '../command.ts';
 import { renderDotenv } from '../plan/dotenv.ts';
+import { renderGithub } from '../plan/github.ts';
+import { renderGitlab } from '../plan/gitlab.ts';
 import { renderText } from '../plan/text.ts';
 import type { Style } from '../style.ts';
 
 const FORMATS = {
   text: renderText,
   dotenv: renderDotenv,
+  gitlab: renderGitlab,
+  github: renderGithub,
 } satisfies Record<string, (plan: Plan, style: Style) => string>;
+
+/** These keep the parents that were not named: two children must not both set out to release one. */
+const PIPELINES: readonly string[] = ['gitlab', 'github'];
 
 interface Flags {
   readonly format: keyof typeof FORMATS;
@@ -25,14 +32,20 @@ export const define: Define = (command, handle) => {
     .addOption(
       new Option('--format <format>', 'what to print').choices(Object.keys(FORMATS)).default('text').conflicts('json'),
     );
-  withExamples(command, 'goldseal plan', 'goldseal plan base --bump minor', 'goldseal plan --format dotenv > plan.env');
+  withExamples(
+    command,
+    'goldseal plan',
+    'goldseal plan base --bump minor',
+    'goldseal plan --format dotenv > plan.env',
+    'goldseal plan --format gitlab > release.yml',
+  );
   handle<Flags>(command, async ({ system, cwd, args, flags: { format, bump }, style }) => {
     const whole = await planReleases(system, await loadProject(system, cwd), { units: args, bump, fetch: 'optional' });
     const plan = { ...whole, units: whole.units.filter(({ unit }) => args.length === 0 || args.includes(unit.name)) };
     for (const warning of plan.warnings) system.report.warn(warning);
     return {
       json: { units: plan.units.map(unitJson), warnings: plan.warnings },
-      text: FORMATS[format](plan, style),
+      text: FORMATS[format](PIPELINES.includes(format) ? whole : plan, style),
       failure: plan.units.find(({ refusal }) => refusal)?.refusal,
     };
   });

@@ -1,0 +1,30 @@
+import { DockerfileParser } from 'dockerfile-ast';
+import { tryParseJson } from '../core/data.ts';
+
+export interface Step {
+  readonly keyword: string;
+  /** Without flags. */
+  readonly words: readonly string[];
+  /** It is written as a JSON list, which no shell reads. */
+  readonly isList: boolean;
+}
+
+/** The instructions that make the image: those of the last stage, after those of the stages that it is built on. */
+export function finalSteps(text: string): Step[] {
+  const stages = new Map<string, Step[]>();
+  let steps: Step[] = [];
+  for (const instruction of DockerfileParser.parse(text).getInstructions()) {
+    const written = instruction.getArguments().map((argument) => argument.getValue());
+    const list = tryParseJson(instruction.getArgumentsContent() ?? '');
+    const words = Array.isArray(list) ? list.map(String) : written;
+    const keyword = instruction.getKeyword();
+    if (keyword !== 'FROM') {
+      steps.push({ keyword, words, isList: Array.isArray(list) });
+      continue;
+    }
+    const [base = '', , name] = words.map((word) => word.toLowerCase());
+    steps = [...(stages.get(base) ?? [])];
+    if (name) stages.set(name, steps);
+  }
+  return steps;
+}

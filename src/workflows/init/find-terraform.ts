@@ -1,0 +1,98 @@
+import { posix } from 'node:path';
+import { UsageError } from '../../core/errors.ts';
+import { type HclFile, parseHcl } from '../../syntax/hcl.ts';
+import { moduleCalls, requiredProviders } from '../../syntax/terraform.ts';
+import type { System } from '../../sys/system.ts';
+import { covers } from '../../version/ownership.ts';
+import type { Namer } from './find-units.ts';
+import type { Found, Home, Tree } from './types.ts';
+
+export const PLAN_PASSPHRASE = 'PLAN_PASSPHRASE';
+
+interface Folder {
+  readonly path: string;
+  readonly files: readonly HclFile[];
+}
+
+const CODE = /\.(tf|tofu)$/;
+const IN_MODULES = /(^|\/)modules?\//i;
+const HELPER_PROVIDERS = ['random', 'null', 'local', 'time', 'tls', 'archive'];
+
+export async function findTerraform(system: System, tree: Tree, shipped: readonly string[], home: Home, nameOf: Namer) {
+  const folders = await readFolders(system, tree, shipped);
+  const called = new Set(folders.flatMap(localCalls));
+  const stacks = folders.filter((folder) => !called.has(folder.path) && isStack(tree, folder));
+  const others = folders.filter((folder) => !stacks.includes(folder));
+  // A module's own submodules are packed with it, and a stack's are applied with it.
+  const isInner = ({ path }: Folder) =>
+    folders.some(
+      (outer) => outer.path !== path && covers(outer.path, path) && (outer.path !== '.' || called.has(path)),
+    );
+  const unit = (kind: 'module' | 'stack', folder: Folder, own: object): Found => {
+    // GitLab's module registry takes no other punctuation.
+    const name = nameOf(folder.path.replace(/(?<=\w)[._]/g, '-'));
+    const outside = [...reachedFrom(folder, folders)].filter((path) => !covers(folder.path, path));
+    const settings = { path: folder.path, ...(outside.length > 0 && { paths: outside }), ...own };
+    return { kind, name, path: folder.path, settings };
+  };
+  return [
+    ...others.filter((it) => !isInner(it)).map((folder) => unit('module', folder, moduleSettings(folder))),
+    ...stacks.map((folder) => unit('stack', folder, stackSettings(folder, home))),
+  ];
+}
+
+async function readFolders({ report }: System, tree: Tree, paths: readonly string[]): Promise<Folder[]> {
+  const files = new Map<string, HclFile[]>();
+  for (const path of paths.filter((it) => CODE.test(it))) {
+    const siblings = files.get(posix.dirname(path)) ?? [];
+    files.set(posix.dirname(path), siblings);
+    try {
+      siblings.push(await parseHcl(await tree.read(path), path));
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      report.warn(`${error.summary}; look at what goldseal.yaml makes of this folder`);
+    }
+  }
+  return Array.from(files, ([path, parsed]) => ({ path, files: parsed }));
+}
+
+/** A module leaves its state, its providers' settings and its variables' values to whoever calls it. */
+function isStack({ paths }: Tree, folder: Folder): boolean {
+  if (hasBackend(folder)) return true;
+  if (IN_MODULES.test(folder.path)) return false;
+  const hasValues = paths.some((path) => posix.dirname(path) === folder.path && /\.tfvars$|\.lock\.hcl$/.test(path));
+  const configuresProvider = folder.files.some(({ blocks }) => blocks.some(({ type }) => type === 'provider'));
+  return hasValues || configuresProvider || /(^|\/)(stacks|live|envs?|environments)\//i.test(folder.path);
+}
+
+function hasBackend({ files }: Folder): boolean {
+  const settings = files.flatMap(({ blocks }) => blocks).flatMap((it) => (it.type === 'terraform' ? it.blocks : []));
+  return settings.some(({ type }) => type === 'backend' || type === 'cloud');
+}
+
+function localCalls({ path, files }: Folder): string[] {
+  const calls = files.flatMap(moduleCalls).filter(({ kind }) => kind === 'local');
+  const targets = calls.map(({ source }) => posix.join(path, source?.text ?? '').replace(/\/$/, ''));
+  return targets.filter((target) => !target.startsWith('..'));
+}
+
+function reachedFrom(start: Folder, all: readonly Folder[]): Set<string> {
+  const reached = new Set(localCalls(start));
+  for (const path of reached) {
+    for (const target of all.filter((folder) => folder.path === path).flatMap(localCalls)) reached.add(target);
+  }
+  return reached;
+}
+
+function moduleSettings({ files }: Folder) {
+  const providers = files.flatMap(requiredProviders).map(({ name }) => name);
+  const system = providers.find((name) => /^[a-z0-9]+$/.test(name) && !HELPER_PROVIDERS.includes(name));
+  return system ? { system } : {};
+}
+
+function stackSettings(folder: Folder, { ci }: Home) {
+  return {
+    ...(ci === 'gitlab' && !hasBackend(folder) && { backend: 'gitlab' }),
+    ...(ci !== 'none' && { planEncryption: `env:${PLAN_PASSPHRASE}` }),
+  };
+}

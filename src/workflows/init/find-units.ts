@@ -1,0 +1,51 @@
+import { posix } from 'node:path';
+import { toUnitName } from '../../config/discover.ts';
+import { repositoryName } from '../../config/project.ts';
+import type { Releaserc } from '../../config/releaserc/load.ts';
+import type { System } from '../../sys/system.ts';
+import { versionInTag } from '../../version/tag-format.ts';
+import { findImages } from './find-images.ts';
+import { findTerraform } from './find-terraform.ts';
+import type { Found, Home, Tree } from './types.ts';
+
+/** Names the unit in a folder. `variant` tells apart the Dockerfiles of one folder. */
+export type Namer = (folder: string, variant?: string) => string;
+
+const NOT_SHIPPED =
+  /(^|\/)(\.(?!docker\/|ci\/)[^/]+|tests?|testdata|(__)?fixtures(__)?|examples?|samples?|vendor|third[_-]party)\//i;
+// Such a folder says what is in it, and not what it is for.
+const GENERIC = /^\.?(docker|container|build|ci|terraform|tofu|infra)$/i;
+const ROOT_TAG = 'v${version}';
+
+/** The units of a repository that has no config yet. */
+export async function findUnits(system: System, whole: Tree, home: Home, releaserc: Releaserc | undefined) {
+  const shipped = whole.paths.filter((path) => !NOT_SHIPPED.test(path) || /^images\/[^/]+\/[^/]+$/.test(path));
+  const name = namer(await repositoryName(system, whole.root));
+  const images = await findImages(whole, shipped, name);
+  const units = [...images, ...(await findTerraform(system, whole, shipped, home, name))];
+  return units.map((unit) => {
+    const tagFormat = tagFormatOf(unit, units, home, releaserc);
+    return tagFormat ? { ...unit, settings: { ...unit.settings, tagFormat } } : unit;
+  });
+}
+
+/** The shortest end of the path that no other unit has taken. */
+function namer(repository: string): Namer {
+  const taken = new Set<string>();
+  return (folder, variant = '') => {
+    const parts = [repository, ...posix.normalize(folder).split('/')].filter((part) => part !== '.');
+    const skipsLast = parts.length > 1 && GENERIC.test(parts.at(-1) ?? '') && !/^images\/[^/]+$/.test(folder);
+    const ends = (list: string[]) => list.map((_, index) => [...list.slice(-index - 1), variant].join(' '));
+    const candidates = [...(skipsLast ? ends(parts.slice(0, -1)).slice(0, 1) : []), ...ends(parts)].map(toUnitName);
+    const name = candidates.find((it) => !taken.has(it)) ?? `${candidates.at(-1)}-${taken.size + 1}`;
+    taken.add(name);
+    return name;
+  };
+}
+
+function tagFormatOf(unit: Found, all: readonly Found[], { tags }: Home, releaserc: Releaserc | undefined) {
+  // Only one of the units at the root can have its tags.
+  if (unit.path === '.') return all.find(({ path }) => path === '.') === unit ? undefined : `${unit.name}-${ROOT_TAG}`;
+  const continuesTags = all.length === 1 && !releaserc?.tagFormat && tags.some((tag) => versionInTag(ROOT_TAG, tag));
+  return continuesTags ? ROOT_TAG : undefined;
+}

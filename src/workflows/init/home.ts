@@ -1,0 +1,70 @@
+import type { ConfigFile } from '../../config/load.ts';
+import { checkedRegistry } from '../../config/registry.ts';
+import type { Releaserc } from '../../config/releaserc/load.ts';
+import type { BranchRule } from '../../config/schema/versioning.ts';
+import { isRepositoryName } from '../../core/reference.ts';
+import { knownSite } from '../../forge/locate.ts';
+import type { Site } from '../../forge/types.ts';
+import type { Git } from '../../git/git.ts';
+import { localRefs } from '../../git/refs.ts';
+import { channelOf, defaultBranchRules } from '../../version/channel.ts';
+import type { CiSystem, Home, InitOptions, Tree } from './types.ts';
+
+const GLOB = /[*?[{(!]/;
+
+export async function findHome(
+  git: Git,
+  tree: Tree,
+  { config }: ConfigFile,
+  releaserc: Releaserc | undefined,
+  options: InitOptions,
+): Promise<Home> {
+  const siteAs = (kind: typeof config.forge) => git.remote && knownSite(git.system.env, git.remote.url, { kind });
+  const known = siteAs(config.forge);
+  const ci = options.ci ?? ciOf(known, tree);
+  const site = known ?? siteAs(ci);
+  const { branches, tags } = await localRefs(git);
+  const existing = [...branches.keys()].filter((name) => name !== 'HEAD');
+  const defaultBranch = await defaultBranchOf(git, existing);
+  const rules = config.branches ?? releaserc?.branches;
+  const given = checkedRegistry(options.registry, '--registry') ?? config.registry;
+  return {
+    ci,
+    site,
+    registry: given ? { name: given, source: 'given' } : site && registryOf(site),
+    defaultBranch,
+    releaseBranches: releaseBranchesOf(rules, defaultBranch, existing),
+    needsBranches: !rules && !channelOf(defaultBranchRules(undefined), defaultBranch),
+    tags: tags.map(({ name }) => name),
+  };
+}
+
+function ciOf(site: Site | undefined, { paths }: Tree): CiSystem {
+  if (site) return site.kind === 'gitea' ? 'none' : site.kind;
+  if (paths.includes('.gitlab-ci.yml')) return 'gitlab';
+  return paths.some((path) => path.startsWith('.github/workflows/')) ? 'github' : 'none';
+}
+
+async function defaultBranchOf(git: Git, existing: readonly string[]): Promise<string> {
+  const prefix = `refs/remotes/${git.remote?.name}/`;
+  const target = (await git.run(['symbolic-ref', '--quiet', `${prefix}HEAD`], { mayFail: true })).stdout.trim();
+  if (target.startsWith(prefix)) return target.slice(prefix.length);
+  return ['main', 'master'].find((name) => existing.includes(name)) ?? git.branch ?? 'main';
+}
+
+/** An identity names one branch, so a glob stands only for the branches that there are. */
+function releaseBranchesOf(rules: readonly BranchRule[] | undefined, main: string, existing: readonly string[]) {
+  const releases = (name: string) => channelOf(rules ?? defaultBranchRules(main), name) !== undefined;
+  const found = [...new Set([main, ...existing])].filter(releases);
+  // Trust in a branch that does not exist would go to whoever creates it, so that is the last resort.
+  const named = (rules ?? []).map(({ name }) => name).filter((name) => !GLOB.test(name));
+  return found.length > 0 ? found : [named[0] ?? main];
+}
+
+function registryOf({ kind, server, path }: Site): Home['registry'] {
+  const { hostname } = new URL(server);
+  const host = { gitlab: `registry.${hostname}`, github: `containers.${hostname}`, gitea: hostname }[kind];
+  const name = `${hostname === 'github.com' ? 'ghcr.io' : host}/${path}`.toLowerCase();
+  const source = ['github.com', 'gitlab.com'].includes(hostname) ? 'forge' : 'guess';
+  return isRepositoryName(name) ? { name, source } : undefined;
+}

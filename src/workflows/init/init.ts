@@ -1,0 +1,84 @@
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CONFIG_NAME, type ConfigFile, loadConfig } from '../../config/load.ts';
+import { loadProject } from '../../config/project.ts';
+import { loadReleaserc } from '../../config/releaserc/load.ts';
+import { UsageError } from '../../core/errors.ts';
+import { parseReference } from '../../core/reference.ts';
+import { openGit } from '../../git/git.ts';
+import { readText, SCANNED_FILE_LIMIT } from '../../sys/files.ts';
+import type { System } from '../../sys/system.ts';
+import { listFiles } from '../pin/listing.ts';
+import { configText } from './config.ts';
+import { findUnits } from './find-units.ts';
+import { githubJobs } from './github.ts';
+import { gitlabJobs } from './gitlab.ts';
+import { findHome } from './home.ts';
+import { nextSteps } from './steps.ts';
+import { starterTests } from './tests.ts';
+import { type ConsumerRule, consumerRule } from './trust.ts';
+import type { Found, Home, InitOptions, Proposal, Tree } from './types.ts';
+import { ignoredAmong, type Written, writeNew } from './write.ts';
+
+export interface Initialized {
+  readonly units: readonly Found[];
+  readonly files: readonly Written[];
+  readonly trust: ConsumerRule | undefined;
+  readonly steps: readonly string[];
+}
+
+/** Reads the repository, and adds what it lacks. It changes no file that is there, and asks no server. */
+export async function init(system: System, cwd: string, options: InitOptions): Promise<Initialized> {
+  const file = await loadConfig(system, cwd);
+  const git = await openGit(system, file.root);
+  const tree = await readTree(system, file.root);
+  const releaserc = await loadReleaserc(file.root);
+  for (const warning of releaserc?.warnings ?? []) system.report.warn(warning);
+  const home = await findHome(git, tree, file, releaserc, options);
+  assertImageFits(home, options);
+
+  const units = file.file ? await configuredUnits(system, file) : await findUnits(system, tree, home, releaserc);
+  const trust = consumerRule(home, units);
+  const config = { path: file.file ?? CONFIG_NAME, content: await configText(tree, home, units, trust) };
+  const jobs = await ciJobs(tree, home, units, options);
+  const files = await writeNew(file.root, [config, ...(await starterTests(tree, units)), ...jobs.drafts]);
+
+  const ignored = await ignoredAmong(git, files);
+  return { units, files, trust, steps: nextSteps({ home, units, files, ignored, ciSteps: jobs.steps }) };
+}
+
+async function readTree(system: System, root: string): Promise<Tree> {
+  const read = (path: string) => readText(join(root, path), { shownAs: path, limit: SCANNED_FILE_LIMIT });
+  const listed = (await listFiles(system, root)).under('.');
+  // git also lists what has been deleted since the last commit.
+  const present = await Promise.all(listed.map((path) => isFile(join(root, path))));
+  return { root, paths: listed.filter((_, index) => present[index]), read };
+}
+
+async function isFile(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isFile() ?? false;
+}
+
+function assertImageFits({ ci }: Home, { image }: InitOptions): void {
+  if (image === undefined) return;
+  parseReference(image, '--image');
+  if (ci === 'gitlab') return;
+  throw new UsageError('USAGE', "only GitLab's jobs run in an image", {
+    where: '--image',
+    hint: 'Leave it out, or add "--ci gitlab".',
+  });
+}
+
+async function configuredUnits(system: System, { root }: ConfigFile): Promise<Found[]> {
+  return (await loadProject(system, root)).units.flatMap((unit): Found[] => {
+    const common = { name: unit.name, path: unit.path, settings: {} };
+    if (unit.kind !== 'image') return unit.kind === 'repo' ? [] : [{ ...common, kind: unit.kind }];
+    return [{ ...common, kind: 'image', dockerfile: unit.dockerfile, hasTests: unit.tests.length > 0 }];
+  });
+}
+
+async function ciJobs(tree: Tree, home: Home, units: readonly Found[], { image }: InitOptions): Promise<Proposal> {
+  if (home.ci === 'gitlab') return gitlabJobs(tree, home, units, image);
+  if (home.ci === 'github') return githubJobs(home, units);
+  return { drafts: [], steps: ['For CI jobs, run "goldseal init --ci gitlab" or "--ci github".'] };
+}

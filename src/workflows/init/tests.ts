@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import { stringify } from 'yaml';
+import { finalSteps, type Step } from '../../syntax/dockerfile-stage.ts';
+import type { Draft, Found, Tree } from './types.ts';
+
+const HEADER = `# A start, from what the Dockerfile says. Add what the jobs that use this image rely on, such as:
+#   commandTests: [{ name: jq reads JSON, command: jq, args: [-n, '1 + 1'], expectedOutput: ['2'] }]
+`;
+// Packages that bring a command of their own name, which answers --version.
+const TOOLS = ['bash', 'curl', 'git', 'jq', 'make', 'python3', 'rsync', 'wget'];
+const INSTALL = /\b(?:apk|apt|apt-get|dnf|microdnf|yum)\s[^;&|]*?\b(?:add|install)\s([^;&|]*)/g;
+const UNINSTALL = /\b(del|purge|remove|erase)\b/;
+// What the build expands or unquotes cannot be told from here.
+const LITERAL = /^[^$"'\\]+$/;
+
+/** For each image without tests, some that hold it to its own Dockerfile. */
+export async function starterTests(tree: Tree, units: readonly Found[]): Promise<Draft[]> {
+  const untested = units.filter((unit) => unit.kind === 'image').filter(({ hasTests }) => !hasTests);
+  return Promise.all(
+    untested.map(async ({ name, dockerfile }) => ({
+      path: `structure-tests/${name}.yaml`,
+      content: HEADER + stringify(suiteFor(finalSteps(await tree.read(dockerfile)))),
+    })),
+  );
+}
+
+function suiteFor(steps: readonly Step[]) {
+  const tools = installedTools(steps);
+  const metadataTest = metadataOf(steps);
+  return {
+    schemaVersion: '2.0.0',
+    ...(tools.length > 0 && { tools: Object.fromEntries(tools.map((tool) => [tool, '*'])) }),
+    fileExistenceTests: [
+      ...copiedTo(steps).map((path) => ({ name: `${path} is there`, path })),
+      { name: 'no registry login is left behind', path: '/root/.docker/config.json', shouldExist: false },
+    ],
+    ...(Object.values(metadataTest).some(Boolean) && { metadataTest }),
+  };
+}
+
+function installedTools(steps: readonly Step[]): string[] {
+  const script = scriptOf(steps);
+  if (UNINSTALL.test(script)) return [];
+  const packages = Array.from(script.matchAll(INSTALL), ([, list = '']) => list.split(/\s+/)).flat();
+  return TOOLS.filter((tool) => packages.some((written) => written.split(/[=~]/)[0] === tool));
+}
+
+function copiedTo(steps: readonly Step[]): string[] {
+  const paths = steps.flatMap(({ keyword, words }, index) => {
+    if (keyword !== 'COPY' && keyword !== 'ADD') return [];
+    const path = inWorkdir(steps.slice(0, index), words.at(-1) ?? '');
+    const mayBeGone = /\b(rm|mv)\s/.test(
+      scriptOf(steps.slice(index)).replace(/\brm\s+-\w+\s+\/var\/\S+\s*(;|&|$)/g, ''),
+    );
+    // A pattern that matches nothing makes no folder.
+    const isSure = words.length > 1 && !mayBeGone && !words.some((word) => /[*?[<]/.test(word));
+    return path && path !== '/' && isSure ? [path] : [];
+  });
+  return [...new Set(paths)];
+}
+
+/** Undefined where it depends on a variable or on the base image. */
+function inWorkdir(earlier: readonly Step[], path: string): string | undefined {
+  if (!LITERAL.test(path)) return undefined;
+  if (path.startsWith('/')) return posix.resolve(path);
+  const index = earlier.findLastIndex(({ keyword }) => keyword === 'WORKDIR');
+  const folder = earlier[index] && inWorkdir(earlier.slice(0, index), earlier[index].words.join(' '));
+  return folder && posix.resolve(folder, path);
+}
+
+function metadataOf(steps: readonly Step[]) {
+  const last = (keyword: string) => steps.findLast((step) => step.keyword === keyword);
+  const word = (keyword: string, form: RegExp) => last(keyword)?.words.join(' ').match(form)?.[0];
+  const entrypoint = last('ENTRYPOINT');
+  const exposed = steps.flatMap(({ keyword, words }) => (keyword === 'EXPOSE' ? words : []));
+  const ports = exposed.filter((port) => /^\d+(\/(tcp|udp))?$/.test(port));
+  return {
+    user: word('USER', LITERAL),
+    workdir: word('WORKDIR', /^(\/\w[\w.-]*)+$/),
+    entrypoint: entrypoint?.isList ? entrypoint.words : undefined,
+    exposedPorts: ports.length > 0 ? ports : undefined,
+  };
+}
+
+function scriptOf(steps: readonly Step[]): string {
+  return steps.flatMap(({ keyword, words }) => (keyword === 'RUN' ? [words.join(' ')] : [])).join(';');
+}

@@ -1,0 +1,56 @@
+import type { Site } from '../../forge/types.ts';
+
+export const CI_SYSTEMS = ['gitlab', 'github', 'none'] as const;
+export type CiSystem = (typeof CI_SYSTEMS)[number];
+
+export interface InitOptions {
+  readonly ci?: CiSystem | undefined;
+  /** For GitLab's jobs. Without one, the repository gets a copy of goldseal. */
+  readonly image?: string | undefined;
+  readonly registry?: string | undefined;
+}
+
+/** The files that are, or would be, committed. Paths are from the root, with `/`. */
+export interface Tree {
+  readonly root: string;
+  readonly paths: readonly string[];
+  read(path: string): Promise<string>;
+}
+
+/** Where the repository lives, and which branches release. */
+export interface Home {
+  readonly ci: CiSystem;
+  readonly site: Site | undefined;
+  readonly registry: { readonly name: string; readonly source: 'given' | 'forge' | 'guess' } | undefined;
+  readonly defaultBranch: string;
+  readonly releaseBranches: readonly string[];
+  /** The config must name the default branch, or only GitLab would know it for a release branch. */
+  readonly needsBranches: boolean;
+  readonly tags: readonly string[];
+}
+
+/** A unit that the config has, or is about to get. */
+export type Found = {
+  readonly name: string;
+  readonly path: string;
+  /** What the config must say of it: nothing, where the defaults find it. */
+  readonly settings: Readonly<Record<string, unknown>>;
+} & (
+  | { readonly kind: 'image'; readonly dockerfile: string; readonly hasTests: boolean }
+  | { readonly kind: 'module' | 'stack' }
+);
+
+export interface Draft {
+  readonly path: string;
+  readonly content: string | Uint8Array;
+}
+
+/** Files to write, and what is then left for a person to do. */
+export interface Proposal {
+  readonly drafts: readonly Draft[];
+  readonly steps: readonly string[];
+}
+
+export function namesOf(units: readonly Found[], kind: Found['kind']): string[] {
+  return units.filter((unit) => unit.kind === kind).map(({ name }) => name);
+}

@@ -1,0 +1,28 @@
+# Builds and tests what a merge request changes. It publishes no image, and has no ID token.
+spec:
+  inputs:
+    image:
+      description: An image with goldseal, git and a builder
+    setup:
+      description: A shell script in the repository that each job sources first
+      default: ""
+      regex: ^[\w./-]*$
+    stage:
+      default: build
+---
+goldseal-build:
+  stage: $[[ inputs.stage ]]
+  image: { name: "$[[ inputs.image ]]", entrypoint: [""] }
+  inherit: { default: [tags, retry] }
+  before_script:
+    - test -z '$[[ inputs.setup ]]' || . './$[[ inputs.setup ]]'
+  script:
+    - goldseal build --junit .goldseal/junit.xml
+  variables: { GIT_DEPTH: "0" }
+  dependencies: []
+  interruptible: true
+  artifacts:
+    when: always
+    reports: { junit: .goldseal/junit.xml }
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"

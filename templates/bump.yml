@@ -1,0 +1,24 @@
+# Opens bump merge requests under a pipeline schedule with "bump" in its description. It needs GITLAB_TOKEN.
+spec:
+  inputs:
+    image:
+      description: An image with goldseal and git
+    setup:
+      description: A shell script in the repository that each job sources first
+      default: ""
+      regex: ^[\w./-]*$
+    stage:
+      default: deploy
+---
+goldseal-bump:
+  stage: $[[ inputs.stage ]]
+  image: { name: "$[[ inputs.image ]]", entrypoint: [""] }
+  inherit: { default: [tags, retry] }
+  before_script:
+    - test -z '$[[ inputs.setup ]]' || . './$[[ inputs.setup ]]'
+  script:
+    - goldseal bump
+  variables: { GIT_DEPTH: "0" }
+  dependencies: []
+  rules:
+    - if: $CI_PIPELINE_SCHEDULE_DESCRIPTION =~ /bump/i

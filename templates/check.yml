@@ -1,0 +1,24 @@
+# Finds missing commands, unpinned references and plaintext secrets in a merge request.
+spec:
+  inputs:
+    image:
+      description: An image with goldseal and git
+    setup:
+      description: A shell script in the repository that each job sources first
+      default: ""
+      regex: ^[\w./-]*$
+    stage:
+      default: test
+---
+goldseal-check:
+  stage: $[[ inputs.stage ]]
+  image: { name: "$[[ inputs.image ]]", entrypoint: [""] }
+  inherit: { default: [tags, retry] }
+  before_script:
+    - test -z '$[[ inputs.setup ]]' || . './$[[ inputs.setup ]]'
+  script:
+    - goldseal check
+  dependencies: []
+  interruptible: true
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"

@@ -1,0 +1,52 @@
+# In place of release, for more images than one runner can build: a child pipeline with a job for each.
+spec:
+  inputs:
+    image:
+      description: An image with goldseal, git and a builder
+    setup:
+      description: A shell script in the repository that each job sources first
+      default: ""
+      regex: ^[\w./-]*$
+    stage:
+      default: deploy
+    if:
+      description: The condition that holds on a release branch
+      default: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    rebuild:
+      description: The units that a scheduled rebuild releases, separated by spaces; all by default
+      default: ""
+      regex: ^([a-z0-9][a-z0-9._ -]*)?$
+---
+goldseal-plan:
+  stage: $[[ inputs.stage ]]
+  image: { name: "$[[ inputs.image ]]", entrypoint: [""] }
+  inherit: { default: [tags, retry] }
+  before_script:
+    - test -z '$[[ inputs.setup ]]' || . './$[[ inputs.setup ]]'
+  script:
+    - mkdir -p .goldseal
+    - goldseal plan --format gitlab $GOLDSEAL_PLAN_FLAGS > .goldseal/release.yml
+  variables: { GIT_DEPTH: "0" }
+  dependencies: []
+  artifacts:
+    paths: [.goldseal/release.yml]
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "schedule" && ($[[ inputs.if ]])
+    - if: $CI_PIPELINE_SCHEDULE_DESCRIPTION =~ /rebuild/i && ($[[ inputs.if ]])
+      variables: { GOLDSEAL_PLAN_FLAGS: "--bump patch $[[ inputs.rebuild ]]" }
+
+goldseal-release:
+  stage: $[[ inputs.stage ]]
+  needs: [goldseal-plan]
+  inherit: { default: false }
+  variables:
+    GOLDSEAL_JOB_IMAGE: $[[ inputs.image ]]
+    GOLDSEAL_JOB_SETUP: $[[ inputs.setup ]]
+  trigger:
+    include:
+      - { artifact: .goldseal/release.yml, job: goldseal-plan }
+    strategy: depend
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "schedule" && ($[[ inputs.if ]])
+    - if: $CI_PIPELINE_SCHEDULE_DESCRIPTION =~ /rebuild/i && ($[[ inputs.if ]])
+      variables: { GOLDSEAL_RELEASE_FLAGS: --no-cache }

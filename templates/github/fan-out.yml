@@ -1,0 +1,61 @@
+# In place of release.yml, for more images than one runner can build. Its name is part of the signer's identity.
+name: goldseal release
+on:
+  push: { branches: [main] }
+permissions: {}
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    permissions: { contents: read }
+    outputs:
+      levels: ${{ steps.plan.outputs.stdout }}
+    steps:
+      - { uses: actions/checkout@v5, with: { fetch-depth: 0 } }
+      - { id: plan, uses: ./.github/actions/goldseal, with: { args: plan --format github } }
+
+  first:
+    needs: plan
+    if: fromJSON(needs.plan.outputs.levels)[0]
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.levels)[0] }}
+    runs-on: ubuntu-latest
+    permissions: &release { contents: write, packages: write, id-token: write }
+    steps: &steps
+      - &checkout { uses: actions/checkout@v5, with: { fetch-depth: 0, persist-credentials: false } }
+      - uses: ./.github/actions/goldseal
+        with:
+          args: ${{ matrix.args }} --junit .goldseal/junit.xml
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with: { name: "junit-${{ matrix.unit }}", path: .goldseal/junit.xml, include-hidden-files: true }
+
+  second:
+    needs: [plan, first]
+    if: fromJSON(needs.plan.outputs.levels)[1]
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.levels)[1] }}
+    runs-on: ubuntu-latest
+    permissions: *release
+    steps: *steps
+
+  third:
+    needs: [plan, second]
+    if: fromJSON(needs.plan.outputs.levels)[2]
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.levels)[2] }}
+    runs-on: ubuntu-latest
+    permissions: *release
+    steps: *steps
+
+  # A workflow has a fixed number of jobs, so deeper levels share this one.
+  rest:
+    needs: [plan, third]
+    if: fromJSON(needs.plan.outputs.levels)[3]
+    runs-on: ubuntu-latest
+    permissions: *release
+    steps:
+      - *checkout
+      - { uses: ./.github/actions/goldseal, with: { args: release } }

@@ -1,0 +1,62 @@
+# For one Terraform stack: a preview in merge requests; on a release branch, a sealed plan and a manual apply.
+spec:
+  inputs:
+    image:
+      description: An image with goldseal, git and tofu or terraform
+    stack:
+      description: The stack's name in goldseal.yaml
+      regex: ^[a-z0-9][a-z0-9._-]*$
+    setup:
+      description: A shell script in the repository that each job sources first
+      default: ""
+      regex: ^[\w./-]*$
+    stage:
+      default: deploy
+    if:
+      description: The condition that holds on a release branch
+      default: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+---
+.goldseal-stack-$[[ inputs.stack ]]:
+  stage: $[[ inputs.stage ]]
+  image: { name: "$[[ inputs.image ]]", entrypoint: [""] }
+  inherit: { default: [tags, retry] }
+  before_script:
+    - test -z '$[[ inputs.setup ]]' || . './$[[ inputs.setup ]]'
+  variables: { GIT_DEPTH: "0" }
+
+goldseal-preview-$[[ inputs.stack ]]:
+  extends: .goldseal-stack-$[[ inputs.stack ]]
+  script:
+    - goldseal infra plan $[[ inputs.stack ]]
+  dependencies: []
+  artifacts:
+    reports: { terraform: ".goldseal/$[[ inputs.stack ]].report.json" }
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+
+goldseal-plan-$[[ inputs.stack ]]:
+  extends: .goldseal-stack-$[[ inputs.stack ]]
+  script:
+    - goldseal infra plan $[[ inputs.stack ]]
+  id_tokens:
+    SIGSTORE_ID_TOKEN: { aud: sigstore }
+  dependencies: []
+  resource_group: $[[ inputs.stack ]]
+  artifacts:
+    access: none
+    expire_in: 1 day
+    paths: [".goldseal/$[[ inputs.stack ]].plan.json"]
+    reports: { terraform: ".goldseal/$[[ inputs.stack ]].report.json" }
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "schedule" && ($[[ inputs.if ]])
+
+goldseal-apply-$[[ inputs.stack ]]:
+  extends: .goldseal-stack-$[[ inputs.stack ]]
+  script:
+    - goldseal infra apply $[[ inputs.stack ]]
+  needs: ["goldseal-plan-$[[ inputs.stack ]]"]
+  environment: $[[ inputs.stack ]]
+  resource_group: $[[ inputs.stack ]]
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "schedule" && ($[[ inputs.if ]])
+      when: manual

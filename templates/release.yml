@@ -1,0 +1,47 @@
+# Releases on a release branch, and rebuilds under a pipeline schedule with "rebuild" in its description.
+spec:
+  inputs:
+    image:
+      description: An image with goldseal, git and a builder
+    setup:
+      description: A shell script in the repository that each job sources first
+      default: ""
+      regex: ^[\w./-]*$
+    stage:
+      default: deploy
+    if:
+      description: The condition that holds on a release branch
+      default: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    rebuild:
+      description: The units that a scheduled rebuild releases, separated by spaces; all by default
+      default: ""
+      regex: ^([a-z0-9][a-z0-9._ -]*)?$
+---
+.goldseal-release:
+  stage: $[[ inputs.stage ]]
+  image: { name: "$[[ inputs.image ]]", entrypoint: [""] }
+  inherit: { default: [tags, retry] }
+  before_script:
+    - test -z '$[[ inputs.setup ]]' || . './$[[ inputs.setup ]]'
+  id_tokens:
+    SIGSTORE_ID_TOKEN: { aud: sigstore }
+  variables: { GIT_DEPTH: "0" }
+  # Other jobs' artifacts would count as uncommitted changes.
+  dependencies: []
+  artifacts:
+    when: always
+    reports: { junit: .goldseal/junit.xml }
+
+goldseal-release:
+  extends: .goldseal-release
+  script:
+    - goldseal release --junit .goldseal/junit.xml
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "schedule" && ($[[ inputs.if ]])
+
+goldseal-rebuild:
+  extends: .goldseal-release
+  script:
+    - goldseal release --bump patch --no-cache --junit .goldseal/junit.xml $[[ inputs.rebuild ]]
+  rules:
+    - if: $CI_PIPELINE_SCHEDULE_DESCRIPTION =~ /rebuild/i && ($[[ inputs.if ]])
