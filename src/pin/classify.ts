@@ -27,7 +27,7 @@ const FORMATS: readonly Format[] = [
 const YAML = /\.ya?ml$/;
 const GENERATED = /[.-]lock\.(ya?ml|json)$|(^|\/)goldseal\.ya?ml$/;
 const SCRIPT = /\.(sh|bash|mk|ps1)$|(^|\/)(makefile|jenkinsfile|justfile|earthfile|tiltfile)$/;
-const STARTS_AS_DOCKERFILE = /^(?:[ \t]*(?:#.*|ARG\s.*)?\r?\n)*[ \t]*FROM\s/i;
+const STARTS_AS_DOCKERFILE = /^(?:[ \t]*(?:#.*|ARG[ \t].*)?\r?\n){0,1000}[ \t]*FROM\s/i;
 
 /** The format of a file. One that the user named is read even if its name says nothing. */
 export function formatOf(path: string, context: Context, isNamed: boolean): Format | undefined {
@@ -54,7 +54,7 @@ function yamlFormat(path: string, context: Context): Format | undefined {
     if (/^["']?(apiVersion|kind)["']?:/m.test(text)) return manifests;
     return FORMATS.find(({ resembles }) => resembles && documents.some(resembles));
   } catch (error) {
-    if (error instanceof UsageError && /(?<!\$)\{\{/.test(text) && !/^\s*script:/m.test(text)) return helmTemplates;
+    if (error instanceof UsageError && /(?<!\$)\{\{/.test(text) && !/^[ \t]*script:/m.test(text)) return helmTemplates;
     throw error;
   }
 }

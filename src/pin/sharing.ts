@@ -1,6 +1,5 @@
 import { memoize } from '../core/concurrency.ts';
-import { escapeRegExp } from '../core/text.ts';
-import { writtenPieces } from '../syntax/traced.ts';
+import { type Written, writtenPieces } from '../syntax/traced.ts';
 import type { Edit } from './edit.ts';
 import type { MayCarry } from './options.ts';
 import type { FoundReference, Scan } from './scan.ts';
@@ -13,56 +12,76 @@ export interface Sharing {
 }
 
 const BUCKET_SIZE = 64;
+// Plain names are read with `$`. The others (`var.tag`, `matrix.tag`, `.Values.tag`, `*anchor`) show what they are.
+const MENTION = /(?<=\$\{?)\w+|\*[\w-]+|(?:\b(?:var|local|inputs|matrix|env)|\.Values)(?:\.[\w-]+)+/g;
+const NO_FILES: readonly string[] = [];
 
 export function sharingIn(scan: Scan): Sharing {
   const all = [...scan.references, ...scan.bystanders];
-  const buckets = memoize((_key: string): { start: number; end: number; reference: FoundReference }[] => []);
-  const closers = memoize((_key: string) => new Set<number>());
-  for (const reference of all) {
-    for (const { file, start, text, closes } of writtenPieces(reference.use.value)) {
-      const end = start + text.length;
-      for (const key of bucketKeys(file, start, end)) buckets(key).push({ start, end, reference });
-      if (closes) closers(`${file} ${closes}`).add(start);
-    }
-  }
   const textOf = (file: string) => scan.sources.files.read(file) ?? '';
-  const code = memoize((file: string) => textOf(file).replace(/^[ \t]*#.*/gm, ''));
-  const otherUses = memoize((file: string) =>
-    memoize((name: string) => (code(file).match(mentionOf(name))?.length ?? 0) - closers(`${file} ${name}`).size),
+  const inFile = otherwiseRead(all, textOf);
+  const isReadable = (file: string) => (scan.findings.get(file)?.gaps ?? []).every(({ where }) => where !== file);
+  const inFiles = memoize(
+    (files: readonly string[]) => new Set(files.filter(isReadable).flatMap((file) => [...inFile(file)])),
   );
   return {
-    touchedBy: ({ file, start, end }) =>
-      bucketKeys(file, start, end)
-        .flatMap(buckets)
-        .filter((piece) =>
-          start === end ? piece.start <= start && start <= piece.end : piece.start < end && start < piece.end,
-        )
-        .map(({ reference }) => reference),
+    touchedBy: touchFinder(all),
     // A digest in `VERSION` would also end up in each label and URL that is made from it.
     mayCarry: (reference) => (place, closer) => {
-      const end = place.start + place.text.length;
-      const isDefault = closer.file === place.file && closer.start === end + 1;
-      const holdsWhole = writtenPieces(reference.use.value).some(
-        ({ file, start, text }) =>
-          file === place.file && start <= end && /:[^/]*$/.test(text) && !textOf(file).slice(start, end).includes('\n'),
-      );
-      const { includes = [], neighbours = [] } = scan.findings.get(reference.entry) ?? {};
-      const readers = [
-        place.file,
-        closer.file,
-        ...includes,
-        ...neighbours.filter((file) => scan.findings.get(file)?.gaps === undefined),
-      ];
-      return (
-        isDefault || holdsWhole || readers.every((file) => otherUses(file)(closer.closes?.replace('&', '*') ?? '') <= 0)
+      if (isDefault(place, closer) || holdsNameAndTag(place, reference, textOf(place.file))) return true;
+      const { includes = NO_FILES, neighbours = NO_FILES } = scan.findings.get(reference.entry) ?? {};
+      const name = closer.closes?.replace('&', '*') ?? '';
+      return [inFile(place.file), inFile(closer.file), inFiles(includes), inFiles(neighbours)].every(
+        (names) => !names.has(name),
       );
     },
   };
 }
 
-/** Plain names are read with `$`. The others (`var.tag`, `matrix.tag`, `*anchor`) show what they are. */
-function mentionOf(name: string): RegExp {
-  return new RegExp(`${/^\w+$/.test(name) ? '\\$\\{?' : ''}${escapeRegExp(name)}(?!\\w)`, 'g');
+/** The variables that a file reads more often than its image references account for. */
+function otherwiseRead(references: readonly FoundReference[], textOf: (file: string) => string) {
+  const inImages = memoize((_fileAndName: string) => new Set<number>());
+  for (const { file, start, closes } of references.flatMap(({ use }) => writtenPieces(use.value))) {
+    if (closes) inImages(`${file} ${closes}`).add(start);
+  }
+  return memoize((file: string) => {
+    const counts = new Map<string, number>();
+    const code = textOf(file).replace(/^[ \t]*#.*/gm, '');
+    for (const [name] of code.matchAll(MENTION)) counts.set(name, (counts.get(name) ?? 0) + 1);
+    return new Set([...counts].flatMap(([name, count]) => (count > inImages(`${file} ${name}`).size ? name : [])));
+  });
+}
+
+/** As in `${TAG:-1.2.3}`, which no other use sees. */
+function isDefault(place: Written, closer: Written): boolean {
+  return closer.file === place.file && closer.start === place.start + place.text.length + '}'.length;
+}
+
+/** Whatever reads a whole reference can also take one with a digest. */
+function holdsNameAndTag(place: Written, { use }: FoundReference, source: string): boolean {
+  const end = place.start + place.text.length;
+  const lineStart = source.lastIndexOf('\n', end - 1);
+  const onLine = writtenPieces(use.value).filter(
+    ({ file, start }) => file === place.file && lineStart < start && start <= end,
+  );
+  return onLine.some(({ text }) => /:[^/]*$/.test(text));
+}
+
+function touchFinder(references: readonly FoundReference[]): Sharing['touchedBy'] {
+  const buckets = memoize((_key: string): { start: number; end: number; reference: FoundReference }[] => []);
+  for (const reference of references) {
+    for (const { file, start, text } of writtenPieces(reference.use.value)) {
+      const end = start + text.length;
+      for (const key of bucketKeys(file, start, end)) buckets(key).push({ start, end, reference });
+    }
+  }
+  return ({ file, start, end }) =>
+    bucketKeys(file, start, end)
+      .flatMap(buckets)
+      .filter((piece) =>
+        start === end ? piece.start <= start && start <= piece.end : piece.start < end && start < piece.end,
+      )
+      .map(({ reference }) => reference);
 }
 
 function bucketKeys(file: string, start: number, end: number): string[] {

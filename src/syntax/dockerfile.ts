@@ -14,6 +14,7 @@ export interface DockerfileImage {
 
 interface Statement {
   readonly keyword: string;
+  /** All those of FROM, ARG and ENV; of any other instruction, only the flags. */
   readonly words: readonly Traced[];
 }
 
@@ -54,9 +55,12 @@ function continuationPattern(escapeCharacter: string): RegExp {
 function statementOf(source: Traced, continuation: RegExp): Statement {
   const joined = replaced(source, continuation, () => []);
   const [line = ''] = textOf(joined).split('\n', 1);
-  const words = Array.from(line.matchAll(WORD), (word) => sliceOf(joined, word.index, word.index + word[0].length));
-  const start = textOf(words[0] ?? []).toUpperCase() === 'ONBUILD' ? 1 : 0;
-  return { keyword: textOf(words[start] ?? []).toUpperCase(), words: words.slice(start + 1) };
+  const all = [...line.matchAll(WORD)];
+  const [first, ...rest] = all[0]?.[0].toUpperCase() === 'ONBUILD' ? all.slice(1) : all;
+  const keyword = first?.[0].toUpperCase() ?? '';
+  const flagsEnd = /^(FROM|ARG|ENV)$/.test(keyword) ? -1 : rest.findIndex(([word]) => !word.startsWith('--'));
+  const wanted = flagsEnd < 0 ? rest : rest.slice(0, flagsEnd);
+  return { keyword, words: wanted.map(({ 0: word, index }) => sliceOf(joined, index, index + word.length)) };
 }
 
 // https://docs.docker.com/reference/dockerfile/#understand-how-arg-and-from-interact
@@ -95,9 +99,7 @@ function define(word: Traced, scope: Variables, outer?: { global: Variables; arg
   if (value) scope.set(name, value);
 }
 
-function sourcesOf({ keyword, words }: Statement): Traced[] {
-  const end = words.findIndex((word) => !isFlag(word));
-  const flags = end < 0 ? words : words.slice(0, end);
+function sourcesOf({ keyword, words: flags }: Statement): Traced[] {
   if (keyword === 'COPY') return flags.map((flag) => after(flag, /^--from=/i)).filter((from) => from !== undefined);
   if (keyword !== 'RUN') return [];
   return flags.flatMap((flag) => {

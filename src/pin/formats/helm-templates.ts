@@ -40,7 +40,7 @@ export function isTemplate(path: string, text: string): boolean {
 function imageLines(file: string, text: string): Use[] {
   const uses: Use[] = [];
   let blockIndent = Number.POSITIVE_INFINITY;
-  for (const { 0: line, index } of text.matchAll(/^.*\S.*$/gm)) {
+  for (const { 0: line, index } of text.matchAll(/^[ \t]*\S.*/gm)) {
     if (/^\s*\{\{/.test(line) || line.search(/\S/) > blockIndent) continue;
     const match = KEY_LINE.exec(line);
     const [, indent = '', key, value = ''] = match ?? [];

@@ -1,7 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { loadConfig } from '../../config/load.ts';
-import { loadProject, type Project } from '../../config/project.ts';
+import type { Project } from '../../config/project.ts';
 import { mapConcurrent } from '../../core/concurrency.ts';
 import { UnfinishedError } from '../../core/errors.ts';
 import type { PinnedReference } from '../../core/reference.ts';
@@ -10,6 +9,7 @@ import { writeAtomically } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
 import type { PinResult } from './add-digests.ts';
 import { decode } from './encoding.ts';
+import { loadAnyProject } from './project.ts';
 import { type RepositoryScan, scanRepository } from './scan.ts';
 import { editable, setReferences } from './set.ts';
 import { siblingFinder } from './siblings.ts';
@@ -27,7 +27,7 @@ export interface PinRequest {
 const PARALLEL_WRITES = 8;
 
 export async function pin(system: System, cwd: string, request: PinRequest): Promise<PinResult> {
-  const project = await loadProject(system, cwd).catch((error) => withoutUnits(system, cwd, error));
+  const project = await loadAnyProject(system, cwd);
   const paths = request.paths.length > 0 ? request.paths.map((path) => resolve(cwd, path)) : [cwd];
   const scan = await scanRepository(system, project.root, paths);
   const isSibling = siblingFinder(project.units, scan.workspace.files);
@@ -40,13 +40,6 @@ export async function pin(system: System, cwd: string, request: PinRequest): Pro
   for (const { where, message } of leftovers) system.report.warn(message, where);
   if (!request.dryRun) await writeChanges(system, scan.workspace.root, result.files);
   return { ...result, leftovers };
-}
-
-/** A repository with no config need not be laid out as one that goldseal could release. */
-async function withoutUnits(system: System, cwd: string, error: unknown): Promise<Project> {
-  const config = await loadConfig(system, cwd);
-  if (config.file !== undefined) throw error;
-  return { ...config, units: [] };
 }
 
 async function fromRegistries(
