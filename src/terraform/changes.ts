@@ -4,7 +4,7 @@ import { RefusalError, UnfinishedError } from '../core/errors.ts';
 import { escapeRegExp } from '../core/text.ts';
 
 /** In the order in which a reviewer should read them. */
-export const ACTIONS = ['destroy', 'replace', 'update', 'create', 'forget', 'import', 'move'] as const;
+const ACTIONS = ['destroy', 'replace', 'update', 'create', 'forget', 'import', 'move'] as const;
 export type Action = (typeof ACTIONS)[number];
 
 export interface ResourceChange {

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { digestOf } from '../../../src/core/digest.ts';
 import { startAuthority } from '../../../src/workflows/sandbox/authority/authority.ts';
 import { goldseal, mustExec } from '../../support/cli.ts';
+import { startFakeGithub } from '../../support/fake-github.ts';
 import { startFakeGitlab } from '../../support/fake-gitlab.ts';
 import { tempFolder } from '../../support/files.ts';
 import { addModuleRegistry, runnerClone, signingJob } from '../../support/gitlab-terraform.ts';
@@ -13,7 +14,7 @@ const FILES = {
   'modules/net/main.tf': 'output "a" {\n  value = 1\n}\n',
 };
 
-describeWith(['tofu'], 'releasing a module on GitLab', () => {
+describeWith(['tofu'], 'releasing a module', () => {
   let [gitlab, archives, authority] = [];
   beforeAll(async () => {
     [gitlab, authority] = await Promise.all([startFakeGitlab(), startAuthority(tempFolder())]);
@@ -34,7 +35,7 @@ describeWith(['tofu'], 'releasing a module on GitLab', () => {
     return { repo, env, release, audit, key: (version) => `${repo.id}/net/aws/${version}` };
   }
 
-  it('tags, uploads and announces one archive with only the job token', async () => {
+  it('on GitLab tags, uploads and announces one archive with only the job token', async () => {
     const { repo, env, release, key } = await project('plain');
     gitlab.failNext(/^PUT .*\/file$/, 'drop');
     const released = await release();
@@ -49,6 +50,19 @@ describeWith(['tofu'], 'releasing a module on GitLab', () => {
     const verified = await goldseal(['verify-blob', '--bundle', 'bundle.json', ...signer, 'net.tgz'], { cwd, env });
     expect(verified.code, verified.stderr).toBe(0);
     expect(await release()).toMatchObject({ exit: 0, status: 'unchanged' });
+  });
+
+  it('elsewhere makes the git tag the release', async () => {
+    const github = await startFakeGithub();
+    onTestFinished(github.stop);
+    const repo = await github.createRepo('modules', FILES);
+    const env = { ...toolEnv(), ...authority.env, ...github.env };
+    const released = await goldseal(['release'], { cwd: (await repo.clone()).folder, env });
+    expect(released.code, released.stderr).toBe(0);
+    const [{ notes }] = await repo.releases();
+    expect(notes).toContain(`source = "git::${repo.url}//modules/net?ref=net-v1.0.0"`);
+    const trailer = repo.git('tag', '-l', '--format=%(trailers:key=Goldseal-Bundle,valueonly)', 'net-v1.0.0');
+    expect(notes).toContain(Buffer.from(trailer, 'base64').toString());
   });
 
   it('finishes a failed upload from the tagged commit, not from a later one', async () => {
