@@ -31,7 +31,8 @@ export function githubPipeline(files: PipelineFiles, entry: string): Pipeline {
       if (called) return called.startsWith('./') ? jobsIn(posix.join(called), at(job, 'with'), [...callers, path]) : [];
       const context = { files, workflow, job, passed, env: [at(job, 'env'), at(workflow, 'env')], callers: [] };
       const steps = [...mountedTools(job), ...stepsOf(context)];
-      return runsIn(context).map((it) => ({ name, place: files.placeOf(job), entry, checkout, runsIn: it, steps }));
+      const common = { provider: 'github', name, place: files.placeOf(job), entry, checkout, steps } as const;
+      return runsIn(context).map((it) => ({ ...common, runsIn: it }));
     });
   };
   return { jobs: jobsIn(entry, undefined, []), gaps: [], files: [...read] };
@@ -43,7 +44,7 @@ function runsIn(context: Context): RunsIn[] {
     return images.map((node) => ({ kind: 'image', image: node.value, place: context.files.placeOf(node) }));
   }
   const labels = itemsOf(at(context.job, 'runs-on')).flatMap((label) => evaluate(label, context));
-  return [otherSystem(labels.map((label) => scalarAt(label)?.text ?? '')) ?? { kind: 'runner', isExpected: true }];
+  return [otherSystem(labels.map((label) => scalarAt(label)?.text ?? '')) ?? { kind: 'runner' }];
 }
 
 function mountedTools(job: YamlNode): Step[] {

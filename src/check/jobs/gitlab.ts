@@ -23,8 +23,14 @@ export function gitlabPipeline(files: PipelineFiles, entry: string, predefined: 
       if (!include || depth === DEEPEST_CHILD) return [];
       return read(readIncludes(files, include), { predefined, passed: at(settings, 'variables') }, depth + 1);
     });
+    const hasForeignDefaults = included.remote.some((it) => !at(it, 'template') && !at(it, 'component'));
     const jobs = visible.flatMap((job) =>
-      jobsOf(files, job, variablesOf(job, config, surroundings)).map((it) => ({ ...it, entry, checkout })),
+      jobsOf(files, job, variablesOf(job, config, surroundings)).map((it) => ({
+        ...it,
+        entry,
+        checkout,
+        hasForeignDefaults,
+      })),
     );
     return {
       jobs: [...jobs, ...children.flatMap((child) => child.jobs)],
@@ -47,6 +53,7 @@ function jobsOf(files: PipelineFiles, job: GitlabJob, lookups: readonly Lookup[]
     (template): Step => ({ kind: 'opaque', doubt: `it extends ${template}, which is not in this repository` }),
   );
   return lookups.map((lookup) => ({
+    provider: 'gitlab',
     name,
     place: files.placeOf(settings),
     runsIn: runsIn(files, settings, sources, lookup),
@@ -77,7 +84,7 @@ function runsIn(files: PipelineFiles, settings: YamlNode, sources: readonly Sour
   const image = scalarAt(settings, 'image', 'name') ?? scalarAt(settings, 'image');
   // A shell runner ignores the image.
   if (other || !image || tags.some((tag) => /(?<![a-z])shell(?![a-z])/i.test(tag))) {
-    return other ?? { kind: 'runner', isExpected: false };
+    return other ?? { kind: 'runner' };
   }
   const platform = shellValue(expanded(at(settings, 'image', 'docker', 'platform')));
   return { kind: 'image', image: expanded(image), place: files.placeOf(image), platform };

@@ -8,20 +8,23 @@ import type { YamlNode, YamlScalar } from '../../syntax/yaml-tree.ts';
 
 /** A CI job, in one of the ways that its matrix and rules let it run. */
 export interface Job {
+  readonly provider: 'gitlab' | 'github';
   readonly name: string;
   readonly place: Place;
   /** The file that the pipeline starts at. */
   readonly entry: string;
   /** The folder of this repository that the job has as its checkout. */
   readonly checkout: string;
+  /** Its pipeline includes files of other repositories, which may give every job a `before_script`. */
+  readonly hasForeignDefaults?: boolean;
   readonly runsIn: RunsIn;
   readonly steps: readonly Step[];
 }
 
 export type RunsIn =
   | { readonly kind: 'image'; readonly image: Traced; readonly place: Place; readonly platform?: string | undefined }
-  /** Whatever the runner has. `isExpected` where the CI system does not mean jobs to have an image. */
-  | { readonly kind: 'runner'; readonly isExpected: boolean }
+  /** Whatever the runner has. */
+  | { readonly kind: 'runner' }
   /** A system that is neither the job's image nor this machine. */
   | { readonly kind: 'elsewhere'; readonly system: string };
 

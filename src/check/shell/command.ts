@@ -10,6 +10,7 @@ import { callFunction, expanderOf, findScript, runFile, runShell } from './scrip
 import { type Invocation, inSubshell, type Outcome, type Scope, variableOf } from './state.ts';
 import { wrappedBy } from './wrappers.ts';
 
+const RUNS_ARGUMENTS = /^((exec|sudo|command|eval) +)?"?\$\{?[@*1]\}?"?(\s|$)/;
 const DECLARES = /^(export|local|declare|typeset|readonly)$/;
 
 /** `piped` is the output of the command before it in a pipeline. */
@@ -30,7 +31,9 @@ export function runCommand(node: Command, scope: Scope, piped?: string): Outcome
   const [name, ...args] = fields;
   if (name === undefined) return assigned.some(isFromSystem) ? { isBySystem: true } : {};
 
-  const place = scope.source.placeOf(node.name?.pos ?? node.pos);
+  // A helper such as `retry` runs its arguments: the command is written where the helper is called.
+  const caller = RUNS_ARGUMENTS.test(scope.source.text.slice(node.pos, node.end)) ? scope.via.at(-1) : undefined;
+  const place = caller ?? scope.source.placeOf(node.name?.pos ?? node.pos);
   const code = (text: string) => embedded(text, scope.source, node.name?.end ?? node.pos, node.end);
   const outcome = invoke({ name, args, place, code, ...redirection }, scope);
   for (const [variable, value] of before) scope.shell.variables.set(variable, value);
@@ -95,7 +98,8 @@ function redirectionOf(redirects: readonly Redirection[], scope: Scope, piped: s
     const isOfErrors = redirect.descriptor?.type === 'FileDescriptor' && redirect.descriptor.value === 2;
     if (redirect.operator.startsWith('<')) input = UNKNOWN;
     else if (!isOfErrors && redirect.operator !== '>&') writes.push(target);
-    if (isOfErrors || redirect.operator.startsWith('&')) hidesErrors ||= [target, ...writes].includes('/dev/null');
+    if (isOfErrors || redirect.operator.startsWith('&'))
+      hidesErrors ||= redirect.operator !== '>&' || writes.length > 0;
   }
   return { input, writes, hidesErrors };
 }

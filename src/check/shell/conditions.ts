@@ -1,7 +1,35 @@
-import type { TestExpression } from 'unbash';
+import type { PipelineNode, TestExpression } from 'unbash';
 import { commandLocatedBy, isFromSystem, isKnown } from '../../syntax/shell/values.ts';
 import { type Expander, expandWord } from '../../syntax/shell/words.ts';
 import { CHECKOUT, type Outcome } from './state.ts';
+
+/** Programs that scripts try one after the other, since a system has only some of them. */
+const ALTERNATIVES = [
+  /^(nproc|sysctl|getconf)$/,
+  /^(sha\d*sum|sha256|md5(sum)?|openssl)$/,
+  /^(curl|wget|fetch)$/,
+  /^(apk|apt|apt-get|dnf|microdnf|yum|zypper|pacman|brew|pkg)$/,
+  /^(python|pip)[\d.]*$/,
+  /^g?(make|sed|tar|date|stat|readlink|realpath|libtoolize)$/,
+  /^(docker|docker-compose|podman|nerdctl)$/,
+  /^(tofu|terraform)$/,
+];
+
+/** Why `tried || … || last` may do well although a command in it is missing. */
+export function excuseFor(tried: PipelineNode | undefined, last: PipelineNode | undefined): string | undefined {
+  const [first, second] = [programOf(tried), programOf(last)];
+  if (second === 'true' || second === ':') return 'the script goes on if it fails';
+  const isChoice = first !== second && ALTERNATIVES.some((family) => family.test(first) && family.test(second));
+  return isChoice ? 'it is one of several that the script tries' : undefined;
+}
+
+function programOf(node: PipelineNode | undefined): string {
+  if (node?.type === 'Command') return node.name?.value ?? '';
+  if (node?.type === 'Pipeline' || node?.type === 'Redirected')
+    return programOf('commands' in node ? node.commands[0] : node.command);
+  const inner = node?.type === 'Subshell' || node?.type === 'BraceGroup' ? node.body.commands[0]?.command : undefined;
+  return inner ? programOf(inner.type === 'AndOr' ? inner.commands[0] : inner) : '';
+}
 
 /** The outcome of a test for `command`. */
 export function presenceOf(command: string): Outcome {

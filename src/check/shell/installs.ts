@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { isKnown } from '../../syntax/shell/values.ts';
-import { CHECKOUT, formatPlace, type Invocation, type Scope } from './state.ts';
+import { CHECKOUT, formatPlace, type Invocation, type Scope, variableOf } from './state.ts';
 
 /** Each is matched against a command line without its flags, and captures what a message calls it. */
 const INSTALLS_TOOLS = [
-  /^(apk) (?:\S+ )*?(add)\b/,
+  /^(apk|abuild-apk) (?:\S+ )*?(add)\b/,
   /^(apt|apt-get|aptitude|yum|dnf5?|microdnf|tdnf|zypper|pkg|opkg|brew|port|snap|choco|tlmgr) (?:\S+ )*?(install|in|reinstall|groupinstall|build-?dep)\b/,
   /^(?:(?:python[\d.]*|uv) )?(pip[\d.]*|pipx) (?:\S+ )*?(install)\b/,
   /^(gem|cargo|go|luarocks|opam|cabal|stack|cpan|pear|pecl|nix-env|sdk|nvm|rvm|pyenv|rbenv|tfenv|tenv|asdf|mise|aqua) (?:\S+ )?(install|binstall)\b/,
@@ -24,7 +24,9 @@ const MAY_BRING_TOOLS = [
   /^(npm|pnpm|yarn|bun|bundle|composer|poetry|pipenv|pdm|uv|go|rustup|nvm)( (ci|i|add|sync|get|link|use|default)\b|$)/,
   /^(git clone|gh (release|run) download|glab release download|oras pull|(aws s3|gsutil|gcloud storage) (cp|sync)|docker cp)\b/,
   /^(update-alternatives|alternatives|ccache-symlinks|mk-build-deps|module load)\b/,
-  /^(?!(?:helm|helmfile|cilium|istioctl|flux|linkerd|velero|kubectl|docker|git|ssh|grep|cat|ls|rm|mkdir|chmod|cp|mv|sed|test)\b)(?:\S+ ){0,4}?\S*(install|bootstrap|setup|prepare|deps\b|tools\b)/i,
+  /^(?!(helm|cilium|istioctl|flux|linkerd|velero|kubectl|docker|git|ssh|grep|man|mkdir|rm|cp|mv|ls|tar|find)\b)(\S+ ){1,4}(--)?install( |$)/,
+  // A target or a script that says so by its name.
+  /^((g?make|task|just|rake|mage|npm|pnpm|yarn|node|python[\d.]*|ruby|perl|ansible-playbook) (\S+ ){0,2})?\S*(install|bootstrap|setup|prepare|\bdeps\b|\btools( |$))/i,
 ];
 const COPIES = /^(cp|mv|ln|install|tar|unzip|tee|rsync|curl|wget|gunzip|go|gcc|cc|chmod)$/;
 const PROGRAM_FOLDER = /(^|[=/])s?bin(\/|$)|^(--?[\w-]+=?)?\/(usr(\/local)?\/?)?$/;
@@ -35,10 +37,17 @@ export function noteInstalls(invocation: Invocation, scope: Scope): void {
   // In `$SUDO apk add`, the variable is a wrapper or nothing.
   const line = [...(isKnown(name) ? [posix.basename(name)] : []), ...operands].join(' ');
   const [, ...how] = firstMatch(INSTALLS_TOOLS, line) ?? firstMatch(INSTALLS_BY_FLAG, [name, ...args].join(' ')) ?? [];
-  const isCopy = COPIES.test(name) && args.some(isProgramFolder);
+  const isCopy = COPIES.test(name) && [...args, variableOf(scope.shell, 'PWD')].some(isProgramFolder);
+
   if (how.length > 0) noteInstall(how.join(' '), invocation, scope);
   else if (isCopy && isDownload(invocation)) noteInstall(name, invocation, scope);
-  else if (isCopy || isDownload(invocation) || firstMatch(MAY_BRING_TOOLS, line) || /\.sh$/.test(name)) {
+  else if (
+    isCopy ||
+    copiesAnywhere(invocation) ||
+    isDownload(invocation) ||
+    firstMatch(MAY_BRING_TOOLS, line) ||
+    /\.sh$/.test(name)
+  ) {
     scope.run.doubt ??= `${formatPlace(place)} may bring it`;
   }
 }
@@ -75,8 +84,15 @@ function isDownload({ name, args, writes }: Invocation): boolean {
   return false;
 }
 
+/** A folder in the checkout counts only once it is put on PATH, which is noted then. */
 function isProgramFolder(path: string): boolean {
-  return PROGRAM_FOLDER.test(path.replace(CHECKOUT, '.')) && !path.includes('://');
+  const isOutsideCheckout = /^(--?[\w-]+=?)?[/~\0]/.test(path) && !path.includes(CHECKOUT);
+  return isOutsideCheckout && PROGRAM_FOLDER.test(path);
+}
+
+/** Into a folder that we cannot tell, as in `cp tool "$TARGET"`. */
+function copiesAnywhere({ name, args }: Invocation): boolean {
+  return /^(cp|mv|ln|install)$/.test(name) && /^\0(\/[^/]*)?$/.test(args.at(-1) ?? '');
 }
 
 function firstMatch(patterns: readonly RegExp[], line: string): string[] | undefined {

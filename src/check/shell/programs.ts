@@ -12,14 +12,14 @@ export function callProgram(invocation: Pick<Invocation, 'name' | 'place'> & Par
   const { run, shell, via, conditions } = scope;
   const command = ON_PATH.exec(invocation.name)?.[1];
   if (!command) return;
-  if (isTrial(invocation, scope)) run.probed.add(command);
+  if (scope.isTested && asksVersion(invocation.args ?? [])) run.probed.add(command);
   const isPathChanged = command === invocation.name && variableOf(shell, 'PATH') !== IMAGE_PATH;
   const doubt =
     run.doubt ??
     shell.doubt ??
     scope.doubt ??
     (isPathChanged ? 'the job changes PATH' : undefined) ??
-    (run.probed.has(command) ? 'the script tests for it' : undefined);
+    (run.probed.has(command) || isTrial(invocation, scope) ? 'the script tests for it' : undefined);
   run.calls.push({ command, place: invocation.place, via, conditions, doubt });
 }
 

@@ -25,6 +25,8 @@ interface Script {
 }
 
 const SHELL = /^(ba|da|a|k|z)?sh$/;
+/** Their very job is to call programs that may not be there. */
+const TRIES_TOOLS = /\/(configure|config\.(guess|sub|status)|libtool|gradlew|mvnw)$/;
 const SHEBANG = /^#![ \t]*(?:\S*\/env[ \t]+(?:-\S+[ \t]+|\w+=\S*[ \t]+)*)?(\S+)/;
 
 export function expanderOf(scope: Scope): Expander {
@@ -68,7 +70,7 @@ export function sourceFile(invocation: Invocation, scope: Scope): Outcome {
 
 /** `eval`. A value that we cannot tell may be any code at all. */
 export function runCode(text: string, invocation: Invocation, scope: Scope): Outcome {
-  if (!isKnown(text.trimStart()[0] ?? '')) return runUnseen(invocation, scope);
+  if (startsUnknown(text)) return runUnseen(invocation, scope);
   return runSource(withoutUnknowns(invocation.code(text)), scope);
 }
 
@@ -102,7 +104,7 @@ export function runShell(invocation: Invocation, scope: Scope): Outcome | undefi
   if (has('n') || (first === undefined && input === undefined)) return {};
   const inner = inSubshell(scope);
   if (has('li') || flags.includes('--login')) inner.shell.doubt ??= 'a login shell may have another PATH';
-  if (first !== undefined && has('c')) {
+  if (first !== undefined && has('c') && !startsUnknown(first)) {
     inner.shell.variables.set('0', rest[0] ?? UNKNOWN).set('@', rest.slice(1).join(BREAK));
     runCode(first, invocation, inner);
   } else if (first === undefined && typeof input === 'object') runToEnd(input, inner);
@@ -120,7 +122,7 @@ export function pathOf(name: string, shell: Shell): string {
 }
 
 function runChild({ path, source }: Script, invocation: Invocation, scope: Scope): Outcome {
-  if (scope.stack.includes(path)) return {};
+  if (scope.stack.includes(path) || TRIES_TOOLS.test(path)) return {};
   const inner = inSubshell(entered(path, invocation, scope));
   inner.shell.variables.set('0', path).set('BASH_SOURCE', path).set('@', invocation.args.join(BREAK));
   runToEnd(source, { ...inner, isTested: false });
@@ -137,6 +139,10 @@ function runSource(source: Source, scope: Scope): Outcome {
     run.doubt ??= `${formatPlace(place)} is not valid shell`;
   }
   return run.walk(script, { ...scope, source });
+}
+
+function startsUnknown(code: string): boolean {
+  return code.trimStart().startsWith(UNKNOWN);
 }
 
 function runUnseen({ place }: Invocation, { shell }: Scope): Outcome {

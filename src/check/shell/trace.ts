@@ -7,7 +7,7 @@ import { pathOf, runToEnd } from './scripts.ts';
 import { type Call, CHECKOUT, IMAGE_PATH, type Run, type Shell, type Trace } from './state.ts';
 import { walk } from './walk.ts';
 
-const MOST_STEPS = 200_000;
+const MOST_STEPS = 50_000;
 
 const PREDEFINED: Readonly<Record<string, string>> = {
   PWD: CHECKOUT,
@@ -40,7 +40,7 @@ export function openTracer(files: Files): (job: Job) => Trace {
 }
 
 /** The calls that are reached, and find nothing, where `has` tells what is on PATH. */
-export function unmetCalls({ calls }: Pick<Trace, 'calls'>, has: (command: string) => boolean): Call[] {
+export function unmetCalls(calls: readonly Call[], has: (command: string) => boolean): Call[] {
   return calls.filter(
     ({ command, conditions }) => !has(command) && conditions.every((fact) => has(fact.command) === fact.isPresent),
   );

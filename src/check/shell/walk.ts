@@ -2,7 +2,7 @@ import type { Case, Elif, For, If, LogicalOperator, Pipeline, PipelineNode, Synt
 import { isFromSystem, isKnown, patternOf, SYSTEM, UNKNOWN } from '../../syntax/shell/values.ts';
 import { expandWord, fieldsOf, substituteIn } from '../../syntax/shell/words.ts';
 import { runCommand } from './command.ts';
-import { negated, testExpression } from './conditions.ts';
+import { excuseFor, negated, testExpression } from './conditions.ts';
 import { expanderOf } from './scripts.ts';
 import { type Fact, inSubshell, type Outcome, type Scope, watchAssignments } from './state.ts';
 
@@ -112,16 +112,13 @@ function walkAndOr(nodes: readonly PipelineNode[], operators: readonly LogicalOp
   const operator = operators.at(-1);
   if (!operator) return nodes[0] ? walk(nodes[0], scope) : {};
   const split = operators.findLastIndex((other) => other !== operator) + 1;
-  const last = nodes.at(-1);
-  const isExcused = operator === '||' && last?.type === 'Command' && /^(true|:)$/.test(last.name?.value ?? '');
-  const left = walkAndOr(nodes.slice(0, split + 1), operators.slice(0, split), {
-    ...scope,
-    isTested: scope.isTested === true || operator === '||',
-    doubt: scope.doubt ?? (isExcused ? 'the script goes on if it fails' : undefined),
-  });
+  const excuse = operator === '||' ? excuseFor(nodes[split], nodes.at(-1)) : undefined;
+  const excused = { ...scope, doubt: scope.doubt ?? excuse };
+  const isTested = scope.isTested === true || operator === '||';
+  const left = walkAndOr(nodes.slice(0, split + 1), operators.slice(0, split), { ...excused, isTested });
   const right: Branch = (inner) => walkAndOr(nodes.slice(split + 1), operators.slice(split + 1), inner);
   if (operator === '&&') return choose(left, scope, right, () => ({ succeeds: false }));
-  return choose(left, scope, () => ({ succeeds: true, output: left.output }), right);
+  return choose(left, excused, () => ({ succeeds: true, output: left.output }), right);
 }
 
 function walkPipeline({ commands, prefixes }: Pipeline, scope: Scope): Outcome {

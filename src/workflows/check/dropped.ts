@@ -33,7 +33,7 @@ export async function droppedCommands(system: System, root: string, { image, com
   const jobs = findPipelines(workspace, await gitlabVariables(system, workspace.root)).flatMap((it) => it.jobs);
   const calls = jobs.filter(runsInImage).flatMap((job) => {
     const traced = trace(job);
-    return unmetCalls(traced, (command) => !commands.has(command))
+    return unmetCalls(traced.calls, (command) => !commands.has(command))
       .filter(
         (call) => !isInstalled(call, traced) && !isWaived('missing-command', [call.place, ...call.via, job.place]),
       )

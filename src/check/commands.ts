@@ -1,0 +1,57 @@
+import type { Finding } from './finding.ts';
+import type { Job } from './jobs/job.ts';
+import type { Call, Trace } from './shell/state.ts';
+import { unmetCalls } from './shell/trace.ts';
+
+/** What is on PATH where a job runs. */
+export interface Inventory {
+  /** Such as `runner:2.0.0`. */
+  readonly name: string;
+  /** The whole reference; none for this machine. */
+  readonly image?: string;
+  has(command: string): boolean;
+}
+
+/** Each call of a missing command is a finding. Of those that we are not sure about, the first says enough. */
+export function commandFindings(job: Job, calls: readonly Call[], { name, image, has }: Inventory): Finding[] {
+  const seen = new Set<string>();
+  return unmetCalls(calls, has).flatMap(({ command, place, via, ...call }): Finding[] => {
+    // Programs seldom have an underscore in their names, and shell functions mostly do.
+    const mayBeFunction = job.hasForeignDefaults && command.includes('_');
+    const doubt = call.doubt ?? (mayBeFunction ? 'an include from another repository may define it' : undefined);
+    const isFirst = !seen.has(command);
+    seen.add(command);
+    const common = { ...place, job: job.name, command, image, related: [...via, job.place] };
+    if (doubt === undefined) {
+      const message = `job ${job.name} calls ${command}, which ${name} does not have`;
+      return [{ ...common, rule: 'missing-command', message }];
+    }
+    const message = `not sure that job ${job.name} needs ${command} in ${name}, which lacks it: ${doubt}`;
+    return isFirst ? [{ ...common, rule: 'uncertain-command', message }] : [];
+  });
+}
+
+/** What a job's scripts say whatever its image is. */
+export function scriptFindings(job: Job, { installs, problems }: Trace): Finding[] {
+  const { name, place: jobPlace } = job;
+  const installed = installs.map(
+    ({ how, place, via }): Finding => ({
+      ...place,
+      rule: 'runtime-install',
+      message: `job ${name} installs at run time (${how})`,
+      job: name,
+      related: [...via, jobPlace],
+    }),
+  );
+  return [...installed, ...problems.map(({ place, message }) => ({ ...uncheckedJob(job, message), ...place }))];
+}
+
+export function uncheckedJob({ name, place }: Job, why: string): Finding {
+  return {
+    ...place,
+    rule: 'unchecked-job',
+    message: `job ${name} is not checked: ${why}`,
+    job: name,
+    related: [place],
+  };
+}

@@ -1,0 +1,21 @@
+import type { RuleName } from '../config/schema/check.ts';
+import type { Gap } from '../syntax/files.ts';
+import type { Place } from '../syntax/shell/source.ts';
+
+export interface Finding extends Place {
+  readonly rule: RuleName;
+  /** Never holds a secret, and reads on from `file:line: `. */
+  readonly message: string;
+  readonly job?: string;
+  readonly command?: string;
+  readonly image?: string;
+  /** The other places where a `# goldseal:ignore` waives it. */
+  readonly related?: readonly Place[];
+}
+
+export function gapFinding({ kind, where, message }: Gap): Finding {
+  const [, file = where, line = 1] = /^(.*):(\d+)$/.exec(where) ?? [];
+  const place = { file, line: Number(line) };
+  if (kind === 'remote') return { ...place, rule: 'unchecked-job', message: `not checked: ${message}` };
+  return { ...place, rule: 'unreadable-file', message: `not read: ${message}` };
+}

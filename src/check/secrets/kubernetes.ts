@@ -1,0 +1,80 @@
+import { UsageError } from '../../core/errors.ts';
+import { lineFinder } from '../../core/text.ts';
+import { at, entriesOf, itemsOf, readYamlTrees, scalarAt, type YamlNode } from '../../syntax/yaml-tree.ts';
+import type { Finding } from '../finding.ts';
+import { isEncrypted } from './sops-file.ts';
+
+const MAY_HOLD_SECRET = /\bkind["']?\s*:\s*["']?Secret\b|^secretGenerator\s*:/m;
+/** What argocd-vault-plugin, Flux, envsubst, Helm, vals and bank-vaults fill in. */
+const PLACEHOLDER =
+  /<path:[^<>#]+#[^<>]+>|\$\{[A-Za-z_][^{}]*\}|^\$[A-Z_][A-Z0-9_]*$|\{\{.*\}\}|^(ref\+\w+:\/\/|vault:\S+#)/;
+
+export function secretFindings(file: string, text: string): Finding[] {
+  if (!MAY_HOLD_SECRET.test(text)) return [];
+  const { documents, lineAt } = parse(file, text);
+  const literals = documents.flatMap((document) => [
+    ...[document, ...itemsOf(at(document, 'items'))].flatMap(literalValues),
+    ...itemsOf(at(document, 'secretGenerator')).flatMap(generatedValues),
+  ]);
+  return literals.map(({ secret, key, node }) => ({
+    rule: 'literal-secret',
+    file,
+    line: lineAt(node.start),
+    message: `Secret ${secret ? `${secret} ` : ''}has a literal value for ${key}`,
+    related: documents
+      .filter(({ start, end }) => start <= node.start && node.start < end)
+      .map(({ start }) => ({ file, line: lineAt(start) })),
+  }));
+}
+
+function literalValues(object: YamlNode) {
+  if (scalarAt(object, 'kind')?.text !== 'Secret' || (scalarAt(object, 'apiVersion')?.text ?? 'v1') !== 'v1') return [];
+  // With this annotation, a placeholder is the bare name of a key.
+  const hasPath = at(object, 'metadata', 'annotations', 'avp.kubernetes.io/path') !== undefined;
+  const isFilledIn = (text: string) => !isLiteral(text) || (hasPath && /<[^<>]+>/.test(text));
+  const secret = scalarAt(object, 'metadata', 'name')?.text;
+  return ['data', 'stringData'].flatMap((section) =>
+    entriesOf(at(object, section)).flatMap(([key, node]) => {
+      const text = scalarAt(node)?.text.trim() ?? '';
+      const forms = section === 'data' ? [text, decodedText(text)] : [text];
+      return forms.some(isFilledIn) ? [] : [{ secret, key, node }];
+    }),
+  );
+}
+
+// https://kubectl.docs.kubernetes.io/references/kustomize/kustomization/secretgenerator/
+function generatedValues(generator: YamlNode) {
+  return itemsOf(at(generator, 'literals')).flatMap((node) => {
+    const [, key = '', value = ''] = /^([^=]*)=(.*)$/s.exec(scalarAt(node)?.text ?? '') ?? [];
+    return isLiteral(value) ? [{ secret: scalarAt(generator, 'name')?.text, key, node }] : [];
+  });
+}
+
+function isLiteral(value: string): boolean {
+  return value !== '' && !isEncrypted(value) && !PLACEHOLDER.test(value);
+}
+
+/** Random bytes must not pass for a placeholder. */
+function decodedText(base64: string): string {
+  const text = Buffer.from(base64, 'base64').toString().trim();
+  return text === '' || text.includes('\ufffd') ? base64 : text;
+}
+
+/** A template becomes YAML once its directives are gone. One that does not is not read: it is no manifest yet. */
+function parse(file: string, text: string) {
+  const read = (yaml: string) => ({ documents: readYamlTrees(yaml, file), lineAt: lineFinder(yaml) });
+  const attempt = (yaml: string) => {
+    try {
+      return [read(yaml)];
+    } catch (error) {
+      if (error instanceof UsageError) return [];
+      throw error;
+    }
+  };
+  if (!/\{[{%]/.test(text)) return read(text);
+  const plain = text
+    .replace(/\{\{.*?\}\}|\{%.*?%\}/gs, (action) => `\${…}${action.replace(/[^\n]/g, '')}`)
+    .replace(/^[ \t]*(\$\{…\}[ \t]*)+(?=\r?$)/gm, '')
+    .replaceAll('${…}', () => '${template}');
+  return attempt(plain)[0] ?? attempt(text)[0] ?? read('');
+}

@@ -1,0 +1,77 @@
+/** The values of a file, in each of the formats that SOPS stores: https://getsops.io/docs/ */
+import { lineFinder } from '../../core/text.ts';
+import { at, entriesOf, readYamlTrees, scalarAt, type YamlNode } from '../../syntax/yaml-tree.ts';
+
+export interface Value {
+  /** The keys that lead to it. */
+  readonly path: readonly string[];
+  readonly text: string;
+  readonly line: number;
+  readonly lastLine: number;
+}
+
+export interface Document {
+  readonly values: readonly Value[];
+  /** Of a Kubernetes object. */
+  readonly kind?: string | undefined;
+  /** What SOPS has added, by name. Undefined where it has not encrypted the document. */
+  readonly metadata: ReadonlyMap<string, string> | undefined;
+}
+
+export type Format = 'yaml' | 'dotenv' | 'ini' | 'binary';
+
+const ENCRYPTED = /^ENC\[AES256_GCM,data:[^,\s]*,iv:[^,\s]+,tag:[^,\s]+,type:\w+\]$/;
+
+export function isEncrypted(text: string): boolean {
+  return ENCRYPTED.test(text);
+}
+
+/** JSON is read as YAML. SOPS keeps a file of any other kind in JSON, as one value. */
+export function formatOf(file: string, text: string): Format {
+  if (/\.(ya?ml|json)(\.(enc|sops))?$/i.test(file) || /^\s*\{\s*"data":/.test(text)) return 'yaml';
+  if (/\.ini$/i.test(file)) return 'ini';
+  return /\.env(\.[^/]*)?$/i.test(file) || /^sops_mac=/m.test(text)
+    ? 'dotenv'
+    : /^sops:/m.test(text)
+      ? 'yaml'
+      : 'binary';
+}
+
+export function readDocuments(file: string, text: string, format: Exclude<Format, 'binary'>): Document[] {
+  if (format !== 'yaml') return [readLines(text, format)];
+  const lineAt = lineFinder(text);
+  const valuesIn = (node: YamlNode, path: readonly string[]): Value[] => {
+    if (node.kind === 'list') return node.items.flatMap((item) => valuesIn(item, path));
+    if (node.kind === 'map') return entriesOf(node).flatMap(([key, child]) => valuesIn(child, [...path, key]));
+    return [{ path, text: node.text, line: lineAt(node.start), lastLine: lineAt(node.end - 1) }];
+  };
+  return readYamlTrees(text, file).map((tree) => {
+    const values = valuesIn(tree, []);
+    const kind = at(tree, 'apiVersion') && scalarAt(tree, 'kind')?.text;
+    return { kind, ...split(values, ({ path }) => (path[0] === 'sops' ? path[1] : undefined)) };
+  });
+}
+
+function readLines(text: string, format: 'dotenv' | 'ini'): Document {
+  let section: string[] = [];
+  const values = text.split('\n').flatMap((written, index): Value[] => {
+    const content = written.trim();
+    const header = format === 'ini' ? /^\[(.*)\]$/.exec(content)?.[1] : undefined;
+    if (header !== undefined) section = [header];
+    if (header !== undefined || /^([#;]|$)/.test(content)) return [];
+    // What is no assignment may be the rest of a value, and so must not be shown as a key.
+    const [, key, value = content] = /^(?:export\s+)?([A-Za-z_][\w.-]*)\s*=\s*(?![\s=])(.*)$/.exec(content) ?? [];
+    const path = key === undefined ? section : [...section, key];
+    return [{ path, text: /^(""|'')$/.test(value) ? '' : value, line: index + 1, lastLine: index + 1 }];
+  });
+  return split(values, ({ path: [first = '', second] }) =>
+    format === 'ini' ? (first === 'sops' ? (second ?? '') : undefined) : /^sops_(.+)/.exec(first)?.[1],
+  );
+}
+
+/** `nameInMetadata` is undefined for the file's own values. Without a MAC, a key named sops is one of them too. */
+function split(all: readonly Value[], nameInMetadata: (value: Value) => string | undefined): Document {
+  const metadata = new Map(all.map((value) => [nameInMetadata(value) ?? '', value.text]));
+  if (!metadata.has('mac')) return { values: all, metadata: undefined };
+  return { values: all.filter((value) => nameInMetadata(value) === undefined), metadata };
+}

@@ -1,0 +1,86 @@
+import { posix } from 'node:path';
+import type { Finding } from '../finding.ts';
+import { type Document, formatOf, isEncrypted, readDocuments, type Value } from './sops-file.ts';
+import { type CreationRule, encryptsFew, mustEncrypt, type Settings } from './sops-rules.ts';
+
+const NAMED = /[^/]\.(sops|enc)\.[^/]+$/i;
+const MAY_BE_ENCRYPTED = /\.(ya?ml|json|ini|env|sops|enc)$|\.env\.[^/]*$/i;
+const HAS_METADATA = /^sops:|^sops_mac=|^\[sops\]|"sops"\s*:\s*\{/m;
+const NO_DATA =
+  /\.([cm]?[jt]sx?|go|py|rb|rs|java|[ch]|cpp|sh|md|rst|adoc|j2|tm?pl|example|sample)$|(^|\/)\.(git\w+|keep|sops\.ya?ml)$/i;
+const OTHER_CIPHER =
+  /^(-----BEGIN (PGP MESSAGE|AGE ENCRYPTED FILE)|age-encryption\.org|\$ANSIBLE_VAULT|Salted__|U2FsdGVk|\0GITCRYPT)/;
+const COMMENT = /^\s*[#;]\s*(.*?)\s*$/;
+
+/** `read` is called only for a file that could be one of SOPS's. */
+export function sopsFindings(file: string, read: () => string, rule: CreationRule | undefined): Finding[] {
+  const isCovered = rule !== undefined && (!rule.isCatchAll || /secret/i.test(posix.basename(file)));
+  const isDue = NAMED.test(file) || isCovered;
+  if (NO_DATA.test(file) || (!isDue && !MAY_BE_ENCRYPTED.test(file))) return [];
+  const text = read();
+  if ((!isDue && !HAS_METADATA.test(text)) || text.trim() === '' || OTHER_CIPHER.test(text)) return [];
+  const finding = (line: number, message: string): Finding => ({ rule: 'sops-plaintext', file, line, message });
+  const format = formatOf(file, text);
+  if (format === 'binary')
+    return !isDue || /\.(gpg|age|gz)$/i.test(file) ? [] : [finding(1, 'the file is not encrypted with SOPS')];
+
+  const lines = text.split('\n');
+  const documents = readDocuments(file, text, format);
+  // A document that was added by hand has no metadata of its own.
+  const metadata = documents.find((document) => document.metadata)?.metadata;
+  if (!metadata && !isDue) return [];
+  const settings = metadata ?? rule?.settings ?? new Map();
+  const values = documents.filter((it) => metadata || !isBystander(it, file, settings)).flatMap((it) => it.values);
+  const isSecret = (value: Value) => mustEncrypt(settings, value.path, () => commentsOver(value.line, lines));
+  const inClear = values.filter((value) => value.text !== '' && !isEncrypted(value.text) && isSecret(value));
+  const hint = metadata ? '' : '; the file is not encrypted with SOPS';
+  return [
+    ...inClear.map(({ line, path }) => finding(line, `${nameOf(path)} is in clear${hint}`)),
+    ...(metadata ? clearComments(lines, values, isSecret, settings) : []).map((line) =>
+      finding(line, 'a comment is in clear'),
+    ),
+  ];
+}
+
+/** A rule for the `data` of Kubernetes objects is meant for Secrets, though ConfigMaps have that key too. */
+function isBystander({ kind }: Document, file: string, settings: Settings): boolean {
+  if (kind === 'SealedSecret' || kind === 'ExternalSecret') return true;
+  return (
+    kind !== undefined && kind !== 'Secret' && !NAMED.test(file) && (encryptsFew(settings) || kind === 'Kustomization')
+  );
+}
+
+/** SOPS encrypts the comments among encrypted values, yet decrypts a file in which one was added by hand. */
+function clearComments(
+  lines: readonly string[],
+  values: readonly Value[],
+  isSecret: (value: Value) => boolean,
+  settings: Settings,
+): number[] {
+  return lines.flatMap((written, index) => {
+    const [line, text] = [index + 1, COMMENT.exec(written)?.[1]];
+    if (!text || isEncrypted(text) || /^(goldseal:ignore|yaml-language-server:)/.test(text)) return [];
+    const [before, after] = [values.findLast((it) => it.line < line), values.find((it) => it.line > line)];
+    if (before && before.lastLine >= line) return [];
+    const isAmongSecrets = [before, after].every((value) => (value ? isSecret(value) : !encryptsFew(settings)));
+    return isAmongSecrets && !settings.get('encrypted_comment_regex') ? [line] : [];
+  });
+}
+
+/** The comments that end a line or stand above it, and those of the lines that it is indented under. */
+function commentsOver(line: number, lines: readonly string[]): string[] {
+  const comments: string[] = [];
+  let [indent, isAdjacent] = [Number.POSITIVE_INFINITY, false];
+  for (const text of lines.slice(0, line).reverse()) {
+    if (text.trim() === '') continue;
+    const own = text.search(/\S/) + (/^\s*- /.test(text) ? 0.5 : 0);
+    if (!COMMENT.test(text)) [indent, isAdjacent] = [Math.min(own, indent), own < indent];
+    const comment = /(?:^|\s)#(.*)/.exec(text)?.[1];
+    if (isAdjacent && comment !== undefined) comments.push(comment);
+  }
+  return comments;
+}
+
+function nameOf(path: readonly string[]): string {
+  return path.length > 0 ? `the value of ${path.join('.')}` : 'a value';
+}

@@ -1,0 +1,61 @@
+import { resolve } from 'node:path';
+import { plural } from '../../core/text.ts';
+import { writeAtomically } from '../../sys/files.ts';
+import { type CheckResult, check, type RatedFinding } from '../../workflows/check/check.ts';
+import { codeQualityOf } from '../check/code-quality.ts';
+import { type Define, withExamples } from '../command.ts';
+import type { Style } from '../style.ts';
+
+interface Flags {
+  readonly offline?: boolean;
+  readonly host?: boolean;
+  readonly codeQuality?: string;
+}
+
+export const define: Define = (command, handle) => {
+  command
+    .argument('[path...]', 'files and folders (default: the working directory)')
+    .option('--offline', 'ask no registry, and name the rules that need one as not run')
+    .option('--host', "hold the jobs' commands against this machine's PATH, for shell runners")
+    .option('--code-quality <file>', "also write the findings to this file, as GitLab's Code Quality report");
+  withExamples(
+    command,
+    'goldseal check',
+    'goldseal check --offline deploy/',
+    'goldseal check --code-quality gl-code-quality-report.json',
+  );
+  handle<Flags>(command, async ({ system, cwd, args, flags, style }) => {
+    const result = await check(system, cwd, {
+      paths: args,
+      offline: flags.offline === true,
+      host: flags.host === true,
+    });
+    if (flags.codeQuality) {
+      const findings = result.findings.map((it) => ({ ...it, message: system.redactor.redact(it.message) }));
+      await writeAtomically(resolve(cwd, flags.codeQuality), `${JSON.stringify(codeQualityOf(findings), null, 2)}\n`);
+    }
+    return {
+      json: { findings: result.findings.map(toJson), notRun: result.notRun },
+      text: render(result, style),
+      failure: result.failure,
+    };
+  });
+};
+
+function toJson({ rule, level, file, line, message, job, command, image }: RatedFinding) {
+  return { rule, level, file, line, message, job: job ?? null, command: command ?? null, image: image ?? null };
+}
+
+function render({ findings, notRun }: CheckResult, style: Style): string {
+  const lines = findings.map(({ rule, level, file, line, message }) => {
+    const text = message.replace(/\p{Cc}+/gu, ' ');
+    const said = level === 'error' ? style.red(text) : `${style.yellow('warning:')} ${text}`;
+    return `${file}:${line}: ${said} ${style.dim(`[${rule}]`)}`;
+  });
+  const count = (level: string) => plural(findings.filter((finding) => finding.level === level).length, level);
+  return [
+    ...lines,
+    findings.length > 0 ? `${count('error')}, ${count('warning')}.` : 'No findings.',
+    ...(notRun.length > 0 ? [`Not run, because of --offline: ${notRun.join(', ')}.`] : []),
+  ].join('\n');
+}

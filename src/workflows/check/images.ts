@@ -1,0 +1,35 @@
+import { type Finding, gapFinding } from '../../check/finding.ts';
+import { waives } from '../../check/waivers.ts';
+import { UsageError } from '../../core/errors.ts';
+import type { FoundReference } from '../../pin/scan.ts';
+import type { System } from '../../sys/system.ts';
+import { scanWorkspace } from '../pin/scan.ts';
+import { siblingFinder } from '../pin/siblings.ts';
+import type { Workspace } from '../pin/workspace.ts';
+import type { Subject } from './subject.ts';
+
+export async function checkImages(system: System, { workspace, units }: Subject): Promise<Finding[]> {
+  const { references, gaps } = await scanWorkspace(system, workspace);
+  const isSibling = siblingFinder(units, workspace.files);
+  const open = references.filter((it) => !it.digest && !it.use.isRestated && !isSibling(it));
+  const unread = gaps.filter(({ kind }) => kind === 'unreadable').map(gapFinding);
+  return [...open.flatMap(imageFinding), ...unread.filter(({ file }) => mayNameImage(file, workspace))];
+}
+
+/** Any repository has YAML that is a template, or broken on purpose. That matters only if it could hide an image. */
+function mayNameImage(file: string, { files, named }: Workspace): boolean {
+  try {
+    return named.has(file) || !/\.(ya?ml|json)$/i.test(file) || /image|container/i.test(files.read(file) ?? '');
+  } catch (error) {
+    if (error instanceof UsageError) return true;
+    throw error;
+  }
+}
+
+function imageFinding({ file, line, text, tag, unresolved, ignored }: FoundReference): Finding[] {
+  // Whatever registry a variable stands for, a reference that ends in a tag has no digest.
+  const rule = unresolved && tag === undefined ? 'unresolved-image' : 'unpinned-image';
+  const message =
+    rule === 'unpinned-image' ? `${text} has no digest` : `cannot tell whether ${text} has a digest: ${unresolved}`;
+  return waives(ignored, rule) ? [] : [{ rule, file, line, message, image: text }];
+}

@@ -1,0 +1,103 @@
+import { posix } from 'node:path';
+import pLimit from 'p-limit';
+import { commandFindings, type Inventory, scriptFindings, uncheckedJob } from '../../check/commands.ts';
+import { type Finding, gapFinding } from '../../check/finding.ts';
+import { findPipelines } from '../../check/jobs/find.ts';
+import type { Job, RunsIn } from '../../check/jobs/job.ts';
+import type { Call } from '../../check/shell/state.ts';
+import { openTracer } from '../../check/shell/trace.ts';
+import { waiverOf } from '../../check/waivers.ts';
+import type { ConfigFile } from '../../config/load.ts';
+import { allFinished, lazy, memoize } from '../../core/concurrency.ts';
+import { shortDigest } from '../../core/digest.ts';
+import { GoldsealError, UsageError } from '../../core/errors.ts';
+import type { Reference } from '../../core/reference.ts';
+import { read } from '../../pin/reference.ts';
+import { findProgram } from '../../sys/process.ts';
+import type { System } from '../../sys/system.ts';
+import { gitlabVariables } from '../pin/gitlab-variables.ts';
+import type { Subject } from './subject.ts';
+
+/** What the jobs' commands are held against. */
+export type Against = 'images' | 'host' | 'nothing';
+
+type Judge = (job: Job, calls: readonly Call[]) => Promise<Finding[]>;
+
+const PARALLEL_IMAGES = 4;
+
+export async function checkJobs(system: System, subject: Subject, against: Against): Promise<Finding[]> {
+  const { workspace } = subject;
+  const pipelines = findPipelines(workspace, await gitlabVariables(system, workspace.root));
+  const [trace, isWaived] = [openTracer(workspace.files), waiverOf(workspace.files)];
+  const judge = { images: byImage(system, subject), host: byHost(system), nothing: async () => [] }[against];
+  const selected = new Set(workspace.paths);
+  // On GitHub most jobs run on the runner's own machine, and are not meant to have an image.
+  const isConcerned = ({ provider, runsIn }: Job) =>
+    provider === 'gitlab' || runsIn.kind === 'image' || (runsIn.kind === 'runner' && against === 'host');
+  const jobs = pipelines.flatMap((pipeline) => pipeline.jobs).filter(isConcerned);
+  const findings = jobs.map(async (job) => {
+    const isAsked = (places: readonly { file: string }[]) =>
+      [{ file: job.entry }, job.place, ...places].some((it) => selected.has(it.file));
+    if (job.runsIn.kind === 'elsewhere') {
+      return isAsked([]) ? [uncheckedJob(job, `it runs on ${job.runsIn.system}`)] : [];
+    }
+    const traced = trace(job);
+    // An image whose calls are all waived is not fetched.
+    const calls = traced.calls.filter(
+      ({ place, via }) => isAsked([place, ...via]) && !isWaived('missing-command', [place, ...via, job.place]),
+    );
+    const own = scriptFindings(job, traced).filter((finding) => isAsked([finding]));
+    return [...own, ...(calls.length > 0 ? await judge(job, calls) : [])];
+  });
+  const gaps = pipelines.flatMap((pipeline) => pipeline.gaps.map(gapFinding).filter((gap) => selected.has(gap.file)));
+  return [...gaps, ...(await allFinished(findings)).flat()];
+}
+
+function byHost({ env }: System): Judge {
+  const isOnPath = memoize(async (command: string) => (await findProgram(env, command)) !== undefined);
+  return async (job, calls) => {
+    const names = [...new Set(calls.flatMap((call) => [call, ...call.conditions].map(({ command }) => command)))];
+    const answers = await Promise.all(names.map(isOnPath));
+    const present = new Set(names.filter((_, index) => answers[index]));
+    return commandFindings(job, calls, { name: 'this machine', has: (command) => present.has(command) });
+  };
+}
+
+function byImage(system: System, file: ConfigFile): Judge {
+  const inventories = lazy(async () => (await import('./inventory.ts')).openInventories(system, file));
+  const limited = pLimit(PARALLEL_IMAGES);
+  const commandsOf = memoize((key: string) =>
+    limited(async () => {
+      const { platform, ...reference } = JSON.parse(key);
+      const commands = await (await inventories())(reference, platform);
+      return commands && new Set(commands);
+    }),
+  );
+  async function inImage(job: Job, calls: readonly Call[], { image, platform, place }: RunsIn & { kind: 'image' }) {
+    const { name, tag, digest, text, unresolved } = read(image);
+    if (unresolved) return [uncheckedJob(job, `its image is ${text}, and ${unresolved}`)];
+    try {
+      const commands = await commandsOf(JSON.stringify({ name, tag, digest, platform }));
+      if (!commands) return [uncheckedJob(job, `${text} is no Linux image`)];
+      const inventory: Inventory = {
+        name: shortName({ name, tag, digest }),
+        image: text,
+        has: (it) => commands.has(it),
+      };
+      return commandFindings(job, calls, inventory);
+    } catch (error) {
+      system.signal.throwIfAborted();
+      if (!(error instanceof GoldsealError) || error instanceof UsageError) throw error;
+      const message = `the commands of ${text} could not be read: ${error.message}`;
+      return [{ ...place, rule: 'unreadable-image', message, image: text, related: [job.place] } satisfies Finding];
+    }
+  }
+  return async (job, calls) => {
+    if (job.runsIn.kind === 'image') return inImage(job, calls, job.runsIn);
+    return [uncheckedJob(job, 'it runs in no image that the pipeline names; for a shell runner, use --host')];
+  };
+}
+
+function shortName({ name, tag, digest }: Reference): string {
+  return `${posix.basename(name)}${tag ? `:${tag}` : digest ? `@${shortDigest(digest)}` : ''}`;
+}

@@ -1,0 +1,59 @@
+import { closeSync, lstatSync, openSync, readSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { type Finding, gapFinding } from '../../check/finding.ts';
+import { secretFindings } from '../../check/secrets/kubernetes.ts';
+import { sopsFindings } from '../../check/secrets/sops.ts';
+import { creationRuleFinder } from '../../check/secrets/sops-rules.ts';
+import { HEAD_BYTES, stateFindings } from '../../check/secrets/state.ts';
+import { UsageError } from '../../core/errors.ts';
+import { findProgram } from '../../sys/process.ts';
+import type { System } from '../../sys/system.ts';
+import type { Subject } from './subject.ts';
+
+export async function checkSecrets(system: System, subject: Subject): Promise<Finding[]> {
+  const { root, paths, files } = subject.workspace;
+  const ruleFor = creationRuleFinder(files);
+  return [...paths, ...(await stateInCaches(system, subject))].flatMap((file) => {
+    const read = () => files.read(file) ?? '';
+    const state = stateFindings(file, () => headOf(resolve(root, file)));
+    if (state.length > 0) return state;
+    const inClear = orUnreadable(file, () => sopsFindings(file, read, ruleFor(file)));
+    const literals = /\.(ya?ml|json)$/i.test(file) ? orUnreadable(file, () => secretFindings(file, read())) : [];
+    return [...inClear, ...literals];
+  });
+}
+
+/** No other rule looks into `.terraform`, where the state of the backend's own settings is, credentials included. */
+async function stateInCaches({ env, run }: System, { workspace: { root }, asked }: Subject): Promise<string[]> {
+  if (!(await findProgram(env, 'git'))) return [];
+  const settings = ['-c', `safe.directory=${root}`, '-c', 'core.fsmonitor=false'];
+  const { stdout } = await run('git', [...settings, 'ls-files', '-z', '*.terraform/*.tfstate'], {
+    cwd: root,
+    mayFail: true,
+  });
+  const isAsked = (file: string) => asked.some((path) => !relative(path, resolve(root, file)).startsWith('..'));
+  return stdout.split('\0').filter((file) => file !== '' && isAsked(file));
+}
+
+function orUnreadable(file: string, check: () => Finding[]): Finding[] {
+  try {
+    return check();
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    // The parser quotes the text that it stumbles over.
+    const message =
+      error.code === 'YAML_INVALID' && !error.message.includes('limit') ? 'this is not valid YAML' : error.message;
+    return [gapFinding({ kind: 'unreadable', where: error.where ?? file, message })];
+  }
+}
+
+/** A state file may be far over the limit for a scanned file. A link has no content of its own. */
+function headOf(path: string): string {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return '';
+  const [head, handle] = [Buffer.alloc(HEAD_BYTES), openSync(path, 'r')];
+  try {
+    return head.toString('latin1', 0, readSync(handle, head));
+  } finally {
+    closeSync(handle);
+  }
+}

@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { type Finding, gapFinding } from '../../check/finding.ts';
+import { moduleFindings } from '../../check/modules.ts';
+import { type Configurations, LOCK_FILE, providerFindings } from '../../check/providers.ts';
+import { memoize } from '../../core/concurrency.ts';
+import { UsageError } from '../../core/errors.ts';
+import { parseHcl } from '../../syntax/hcl.ts';
+import type { Subject } from './subject.ts';
+
+const CODE = /\.(tf|tofu)$/i;
+
+export async function checkTerraform({ workspace, units }: Subject): Promise<Finding[]> {
+  const { root, paths, files } = workspace;
+  const unreadable: Finding[] = [];
+  const parse = memoize(async (file: string) => {
+    try {
+      return [await parseHcl(files.read(file) ?? '', file)];
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      unreadable.push(gapFinding({ kind: 'unreadable', where: error.where ?? file, message: error.message }));
+      return [];
+    }
+  });
+  const parseAll = async (list: readonly string[]) =>
+    (await Promise.all(list.filter((it) => CODE.test(it)).map(parse))).flat();
+  const namesIn = memoize((folder: string) => (existsSync(join(root, folder)) ? files.list(folder, 'shallow') : []));
+  const configurations: Configurations = {
+    stacks: units.filter(({ kind }) => kind === 'stack').map(({ path }) => path),
+    codeIn: (folder) => parseAll(namesIn(folder)),
+    async lockIn(folder) {
+      const file = posix.join(folder, LOCK_FILE);
+      return namesIn(folder).includes(file) ? ((await parse(file))[0] ?? 'unreadable') : 'missing';
+    },
+  };
+  const folders = new Set(paths.filter((path) => CODE.test(path) || path.endsWith(LOCK_FILE)).map(posix.dirname));
+  const modules = (await parseAll(paths)).flatMap(moduleFindings);
+  return [...modules, ...(await providerFindings([...folders], configurations)), ...unreadable];
+}
