@@ -71,7 +71,7 @@ function withBytes(json: Manifest['json'], bytes: Buffer): Manifest {
   return { digest: digestOf(bytes), mediaType, bytes, json };
 }
 
-function isDescriptor(value: unknown): value is Descriptor {
+export function isDescriptor(value: unknown): value is Descriptor {
   if (!isRecord(value) || typeof value.mediaType !== 'string' || !isDigest(value.digest)) return false;
   return typeof value.size === 'number' && Number.isSafeInteger(value.size) && value.size >= 0;
 }

@@ -45,8 +45,7 @@ const ruleKeys = z.strictObject({
   ref: some(literal).optional().describe('The git ref that the job ran on, such as refs/heads/main'),
   key: some(literal).optional().describe('A public key: a file, or the PEM itself'),
   trustedRoot: trustedRoot.describe('A Sigstore trusted root file, or "public"; by default signing.trustedRoot'),
-  require: z
-    .array(z.enum(ATTESTATION_KINDS))
+  require: oneOrMany(z.enum(ATTESTATION_KINDS))
     .default([])
     .describe('Attestations that are demanded besides the release attestation'),
   release: z.boolean().default(true).describe('false accepts images that goldseal did not release'),

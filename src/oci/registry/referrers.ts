@@ -5,7 +5,7 @@ import type { Digest } from '../../core/digest.ts';
 import { UnfinishedError } from '../../core/errors.ts';
 import { type HttpResponse, nextPage } from '../../sys/http.ts';
 import { ATTEMPTS, backoff, pause } from '../../sys/http-retry.ts';
-import { childrenOf, describeReferrer, MANIFEST_LIMIT, parseManifest } from '../manifest.ts';
+import { childrenOf, describeReferrer, isDescriptor, MANIFEST_LIMIT, parseManifest } from '../manifest.ts';
 import { type Descriptor, type Manifest, MEDIA_TYPES } from '../types.ts';
 import { storeManifest } from './manifests.ts';
 import { addToReferrersTag, readReferrersTag } from './referrers-tag.ts';
@@ -69,11 +69,18 @@ async function askApi(remote: Remote, subject: Digest): Promise<Descriptor[] | u
   for (;;) {
     if (!page.ok) throw remote.failure(`list the signatures of ${subject}`, page);
     referrersApi.set(remote.path, true);
-    entries.push(...childrenOf(parseManifest(page.body, remote.name)));
+    entries.push(...entriesIn(page, remote.name));
     const next = nextPage(page);
     if (!next) return entries;
     page = await send({ ...request, url: visit(next) });
   }
+}
+
+/** Anyone who may push can add an entry that we cannot read, such as one by sha512. It must not hide the others. */
+function entriesIn({ body }: HttpResponse, where: string): readonly Descriptor[] {
+  const json = tryParseJson(body.toString());
+  if (isRecord(json) && Array.isArray(json.manifests)) return json.manifests.filter(isDescriptor);
+  return childrenOf(parseManifest(body, where));
 }
 
 /** Some front ends answer any unknown path with 200 and a web page. */

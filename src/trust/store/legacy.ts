@@ -119,8 +119,8 @@ async function layersAt(repository: Repository, tag: string): Promise<readonly D
 }
 
 /** Every signature of one image has the same payload; the annotations tell them apart. */
-function identityOf({ digest, annotations = {} }: Descriptor): string {
-  return JSON.stringify([digest, materialOf(annotations)]);
+function identityOf({ digest, annotations }: Descriptor): string {
+  return JSON.stringify([digest, materialOf(annotations ?? {})]);
 }
 
 function tagOf(digest: Digest, suffix: 'sig' | 'att'): string {

@@ -446,6 +446,16 @@ describe('the registry', () => {
     expect([asked('/manifests/1.0.0'), asked('/blobs/')]).toEqual([1, 2]);
   });
 
+  it('cannot hide a signature behind a referrer that we cannot read', async () => {
+    const listed = await image.repository.referrers(image.digest);
+    const manifests = [{ ...listed[0], digest: `sha512:${'0'.repeat(128)}` }, ...listed];
+    proxy.hooks.before = ({ path }) => {
+      if (path.includes('/referrers/')) return { status: 200, body: { schemaVersion: 2, manifests } };
+      return path.includes('/manifests/sha256-') ? { status: 404 } : undefined;
+    };
+    await expect(verify(image.reference)).resolves.toBeDefined();
+  });
+
   it('leaves the image unchecked, not refused, where it withholds a signature', async () => {
     proxy.hooks.before = ({ path }) => (path.includes('/blobs/') ? { status: 403 } : undefined);
     await expect(verify(image.reference)).rejects.toBeInstanceOf(UnfinishedError);
