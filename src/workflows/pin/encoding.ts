@@ -15,9 +15,13 @@ export function decode(bytes: Buffer): Decoded {
   const inOrder = (units: Buffer) => (isWide && bom === 'feff' ? Buffer.from(units).swap16() : units);
   // Latin-1 gives each byte a character, so any other encoding comes through untouched.
   const encoding = isWide ? 'utf16le' : isUtf8(body) ? 'utf8' : 'latin1';
+  const source = inOrder(body).toString(encoding);
+  // Where lines end in CR alone, the parsers would take the whole file for its first comment.
+  const newline = source.includes('\r') && !source.includes('\n') ? '\r' : '\n';
+  const toBytes = (text: string) => inOrder(Buffer.from(text.replaceAll('\n', newline), encoding));
   return {
-    text: inOrder(body).toString(encoding),
+    text: source.replaceAll(newline, '\n'),
     mark: bom ? '\ufeff' : '',
-    encode: (text) => Buffer.concat([Buffer.from(bom, 'hex'), inOrder(Buffer.from(text, encoding))]),
+    encode: (text) => Buffer.concat([Buffer.from(bom, 'hex'), toBytes(text)]),
   };
 }

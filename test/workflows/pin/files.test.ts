@@ -14,6 +14,7 @@ describe('encodings', () => {
   const encodings = {
     'UTF-16 LE': (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
     'UTF-16 BE': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
+    'CR as the line ending': (text) => Buffer.from(text.replace(/\r?\n/g, '\r')),
     'Latin-1': (text) => Buffer.from(text, 'latin1'),
     'Latin-1 after a UTF-8 BOM': (text) => Buffer.concat([Buffer.from('\ufeff'), Buffer.from(text, 'latin1')]),
   };
