@@ -61,10 +61,21 @@ export function withCredentials(git: Git, credentials: GitCredentials | undefine
   return { ...git, run: (args, options) => git.run(args, { ...options, env: { ...env, ...options?.env } }) };
 }
 
-/** Changed and untracked files, from the root. */
-export async function dirtyFiles(git: Git): Promise<string[]> {
+export interface UncommittedChange {
+  /** From the root. */
+  readonly path: string;
+  readonly isUntracked: boolean;
+}
+
+/** Changed, deleted and untracked files, but not ignored ones. */
+export async function uncommittedChanges(git: Git): Promise<UncommittedChange[]> {
   const { stdout } = await git.run(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
-  return stdout.split('\0').flatMap((entry) => (entry ? [entry.slice('XY '.length)] : []));
+  const entries = stdout.split('\0').filter(Boolean);
+  return entries.map((entry) => ({ path: entry.slice('XY '.length), isUntracked: entry.startsWith('??') }));
+}
+
+export async function dirtyFiles(git: Git): Promise<string[]> {
+  return (await uncommittedChanges(git)).map(({ path }) => path);
 }
 
 /** A commit counts as its own ancestor. */

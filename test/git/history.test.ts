@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { dirtyFiles, openGit } from '../../src/git/git.ts';
+import { openGit, uncommittedChanges } from '../../src/git/git.ts';
 import { readGraph } from '../../src/git/graph.ts';
 import { readLog } from '../../src/git/log.ts';
 import { cleanEnv } from '../support/env.ts';
@@ -66,7 +66,10 @@ it('lists changed and new files', async () => {
   const repo = createRepo();
   repo.commit('feat: x', { 'a b': '1', '.gitignore': 'ignored' });
   writeFiles(repo.folder, { 'a b': '2', 'new/é': '', ignored: '' });
-  expect(await dirtyFiles(await openGit(testSystem(), repo.folder))).toEqual(['a b', 'new/é']);
+  expect(await uncommittedChanges(await openGit(testSystem(), repo.folder))).toEqual([
+    { path: 'a b', isUntracked: false },
+    { path: 'new/é', isUntracked: true },
+  ]);
 });
 
 it('says so where there is no repository, or no commit', async () => {

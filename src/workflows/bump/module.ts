@@ -10,7 +10,7 @@ import { type FoundModule, scanModules, setModules } from '../pin/modules.ts';
 import { openWorkspace, type Workspace } from '../pin/workspace.ts';
 import { tagName } from '../plan/plan.ts';
 import type { UnitPlan } from '../plan/types.ts';
-import { verifyModuleRelease } from '../release/module-verify.ts';
+import { verifyModuleRelease } from '../release/module/verify.ts';
 import type { Producer } from './producer.ts';
 import type { Catalog, Product, Usage, Use, Verdict } from './product.ts';
 

@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { allFinished } from '../../core/concurrency.ts';
 import { UsageError } from '../../core/errors.ts';
+import { uncommittedChanges } from '../../git/git.ts';
 import { withTempFolder } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
 import { type Code, readCodeTree } from '../../terraform/code.ts';
@@ -9,7 +10,6 @@ import { initialize, lockFileDigest } from '../../terraform/init.ts';
 import type { Circumstances } from '../../terraform/seal.ts';
 import { chooseState, guardState, OVERRIDE_FILE, type State, withOverride } from '../../terraform/state.ts';
 import type { Tool, Workspace } from '../../terraform/tool.ts';
-import { uncommittedChanges } from '../release/preflight.ts';
 import { toolFor } from '../terraform-gates.ts';
 import { readSecrets, type StackSecrets } from './secrets.ts';
 import type { Stack } from './stack.ts';
@@ -47,11 +47,10 @@ export async function readSetup(system: System, { project, unit, plan, origin }:
 /** What makes the code differ from the commit. States, cost files and build outputs may lie about. */
 export async function uncommittedInputs({ project, plan: { git } }: Stack, { tree }: Setup): Promise<string[]> {
   const isCode = (file: string) => TERRAFORM_INPUT.test(file) && tree.some(({ path }) => path === posix.dirname(file));
-  return (await uncommittedChanges(git)).flatMap((entry) => {
-    const file = entry.slice('?? '.length);
-    const matters = entry.startsWith('??') ? file === project.file || isCode(file) : !STATE_FILE.test(file);
-    return matters ? [file] : [];
-  });
+  const isInput = (file: string) => file === project.file || isCode(file);
+  return (await uncommittedChanges(git))
+    .filter(({ path, isUntracked }) => (isUntracked ? isInput(path) : !STATE_FILE.test(path)))
+    .map(({ path }) => path);
 }
 
 export function treeDirty(files: readonly string[]): UsageError {

@@ -15,6 +15,6 @@ const tagOnly: Releaser = {
 
 export async function releaserFor(services: Services, unit: Unit, options: { readCache: boolean }): Promise<Releaser> {
   if (unit.kind === 'image') return imageReleaser(services, unit, options);
-  if (unit.kind === 'module') return (await import('./module.ts')).moduleReleaser(services, unit);
+  if (unit.kind === 'module') return (await import('./module/releaser.ts')).moduleReleaser(services, unit);
   return tagOnly;
 }

@@ -1,20 +1,20 @@
-import { configPathOf } from '../../config/project.ts';
-import type { ModuleUnit } from '../../config/units.ts';
-import { allFinished, lazy, mapConcurrent } from '../../core/concurrency.ts';
-import { type Digest, digestOf, shortDigest } from '../../core/digest.ts';
-import { RefusalError, UsageError } from '../../core/errors.ts';
-import { openModuleRegistry } from '../../forge/gitlab-modules.ts';
-import type { Git } from '../../git/git.ts';
-import { inStep } from '../../sys/system.ts';
-import { readCodeTree } from '../../terraform/code.ts';
-import { assertSelfContained } from '../../terraform/policy.ts';
-import type { Release } from '../../version/release.ts';
-import { prepareGates } from '../terraform-gates.ts';
-import { lacksAnnouncement } from './announce.ts';
-import { moduleAppendix } from './module-notes.ts';
-import { archiveAt, assertHeld, verifiedArchive } from './module-verify.ts';
-import type { Condition, Finding, Releaser } from './releaser.ts';
-import type { Services } from './services.ts';
+import { configPathOf } from '../../../config/project.ts';
+import type { ModuleUnit } from '../../../config/units.ts';
+import { allFinished, lazy, mapConcurrent } from '../../../core/concurrency.ts';
+import { type Digest, digestOf, shortDigest } from '../../../core/digest.ts';
+import { RefusalError, UsageError } from '../../../core/errors.ts';
+import { openModuleRegistry } from '../../../forge/gitlab-modules.ts';
+import type { Git } from '../../../git/git.ts';
+import { inStep } from '../../../sys/system.ts';
+import { readCodeTree } from '../../../terraform/code.ts';
+import { assertSelfContained } from '../../../terraform/policy.ts';
+import type { Release } from '../../../version/release.ts';
+import { prepareGates } from '../../terraform-gates.ts';
+import { lacksAnnouncement } from '../announce.ts';
+import type { Condition, Finding, Releaser } from '../releaser.ts';
+import type { Services } from '../services.ts';
+import { moduleAppendix } from './notes.ts';
+import { archiveAt, assertHeld, verifiedArchive } from './verify.ts';
 
 // https://docs.gitlab.com/user/packages/terraform_module_registry/#publish-a-terraform-module
 const REGISTRY_NAME = /^[a-z0-9-]{1,64}$/;
