@@ -1,3 +1,5 @@
+import * as z from 'zod';
+import { lazy } from '../core/concurrency.ts';
 import { UsageError } from '../core/errors.ts';
 import { capMarkdown } from '../core/markdown.ts';
 import type { System } from '../sys/system.ts';
@@ -49,10 +51,13 @@ export interface Forge extends Site {
   ensureRelease(draft: ReleaseDraft): Promise<'created' | 'unchanged'>;
   /** Keeps one comment of ours for each `marker`, a word such as `plan:prod`, and edits it in place. */
   upsertComment(mergeRequest: number, marker: string, body: string): Promise<'created' | 'updated' | 'unchanged'>;
+  defaultBranch(): Promise<string>;
   readonly mergeRequests: MergeRequests;
 }
 
 const DRIVERS = { gitlab, github, gitea };
+
+const repositorySchema = z.object({ default_branch: z.string() });
 
 /** `undefined` for a plain git remote. */
 export async function openForge(
@@ -88,6 +93,9 @@ export function forgeAt(system: System, site: Site, remoteUrl: string, secret?: 
     },
     ensureRelease: (draft) => ensureRelease(driver, { ...draft, notes: fitTo(limits.notes)(draft.notes) }),
     upsertComment: commentUpserter(driver, fitTo(limits.description)),
+    defaultBranch: lazy(
+      async () => (await api.read('read the repository', { path: '' }, repositorySchema)).default_branch,
+    ),
     mergeRequests: publishing(driver.mergeRequests, fitTo(limits.description)),
   };
 }

@@ -1,26 +1,17 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UnfinishedError } from '../../core/errors.ts';
 import { lastLines } from '../../core/text.ts';
-import { credentialsEnv, type GitCredentials, withoutCredentials } from '../../git/credentials.ts';
-import { type Git, isAncestor, UNATTENDED } from '../../git/git.ts';
+import { type Git, isAncestor } from '../../git/git.ts';
 import { remoteFailed, runAgainstRemote } from '../../git/remote.ts';
-import { programFailed } from '../../sys/process.ts';
 import type { System } from '../../sys/system.ts';
 import type { FileChange } from '../pin/workspace.ts';
 import { BRANCH_PREFIX, type Branch, stampOf } from './branch.ts';
-
-export interface Source {
-  readonly url: string;
-  /** By default, the remote's own default. */
-  readonly branch?: string | undefined;
-  readonly credentials: GitCredentials | undefined;
-}
+import { BASE, type Source, scratchGit } from './scratch-git.ts';
 
 /** A shallow clone of a consumer: its target branch checked out, and the tips of its bump branches. */
 export interface Clone {
   readonly root: string;
-  readonly target: string;
   branches(): ReadonlyMap<string, Branch>;
   /** Asks the remote for the bump branches again. */
   refresh(): Promise<void>;
@@ -32,108 +23,85 @@ export interface Clone {
   isKept(commit: string, keptRef: string | undefined): Promise<boolean>;
 }
 
-const BUMP_REFS = `+refs/heads/${BRANCH_PREFIX}*:refs/remotes/origin/${BRANCH_PREFIX}*`;
-// Nothing in a consumer is run: no hook, and no filter that its .gitattributes picks from this machine's config.
-const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
-const BYTES_AS_COMMITTED = '* -text -eol -filter -ident -working-tree-encoding\n';
-const OUR_OWN_CLONE = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+const TRACKING = 'refs/remotes/origin/';
+const BUMP_REFS = `+refs/heads/${BRANCH_PREFIX}*:${TRACKING}${BRANCH_PREFIX}*`;
+const FETCH = ['fetch', '--keep', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--update-head-ok'];
+// As deep as git goes. Unlike --unshallow, it is no error where the clone is whole.
+const ALL_HISTORY = '--depth=2147483647';
 
-export async function cloneConsumer(system: System, folder: string, source: Source): Promise<Clone> {
-  const git = gitAt(system, join(folder, 'clone'), source);
-  await download(git, folder, source);
-  const first = await fetchBranches(git);
-  if (!first.target) {
-    throw new UnfinishedError('CONSUMER_EMPTY', 'the repository has no such branch, or no commit on it', {
-      where: git.remote?.url,
-      hint: 'Name the branch to merge into in "branch".',
-    });
-  }
-  let { branches } = first;
+export async function cloneConsumer(system: System, root: string, source: Source): Promise<Clone> {
+  const target = source.branch ? `refs/heads/${source.branch}` : 'HEAD';
+  const { git, log } = await download(system, root, source, [`+${target}:${BASE}`, BUMP_REFS]);
+  await git.run(['read-tree', '-u', '--reset', BASE]);
+  let branches = log.includes(BRANCH_PREFIX) ? await readBranches(git) : new Map<string, Branch>();
   return {
-    root: git.root,
-    target: first.target,
+    root,
     branches: () => branches,
     async refresh() {
-      ({ branches } = await fetchBranches(git));
+      await ask(git, 'fetch the bump branches', [...FETCH, '--depth=1', '--prune', 'origin', target, BUMP_REFS]);
+      branches = await readBranches(git);
     },
     commit: (files, message) => commit(git, files, message),
     push: (branch, to) => push(git, branch, branches.get(branch)?.commit, to),
     async isKept(commit, keptRef) {
       const kept = keptRef ? await ask(git, `read ${keptRef}`, ['ls-remote', 'origin', keptRef]) : '';
       if (kept.startsWith(commit)) return true;
-      // As deep as git goes. Unlike --unshallow, it is no error where the clone is whole.
-      await ask(git, 'fetch the history', [
-        'fetch',
-        '--quiet',
-        '--depth=2147483647',
-        'origin',
-        `refs/heads/${first.target}`,
-      ]);
-      return isAncestor(git, commit, 'HEAD');
+      await ask(git, 'fetch the history', [...FETCH, ALL_HISTORY, 'origin', target]);
+      return isAncestor(git, commit, BASE);
     },
   };
 }
 
-function gitAt(system: System, root: string, { url, credentials }: Source): Git {
-  const { GIT_AUTHOR_NAME = 'goldseal', GIT_AUTHOR_EMAIL = 'goldseal@localhost' } = system.env;
-  const { GIT_COMMITTER_NAME = GIT_AUTHOR_NAME, GIT_COMMITTER_EMAIL = GIT_AUTHOR_EMAIL } = system.env;
-  const identity = { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_COMMITTER_NAME, GIT_COMMITTER_EMAIL };
-  const address = credentials ? withoutCredentials(url) : url;
-  const env = {
-    ...UNATTENDED,
-    ...OUR_OWN_CLONE,
-    ...identity,
-    ...(credentials && credentialsEnv(system, address, credentials)),
+/** `log` names each ref that came. */
+async function download(system: System, root: string, source: Source, refs: readonly string[]) {
+  const fetchAs = async (hash: 'sha1' | 'sha256') => {
+    const git = await scratchGit(system, root, source, hash);
+    return { git, result: await runAgainstRemote(git, [...FETCH, '--depth=1', 'origin', ...refs]) };
   };
-  const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
-  const remote = { name: 'origin', url: withoutCredentials(url), configuredUrl: address, skipsTags: true };
-  const run: Git['run'] = async (args, options = {}) => {
-    const result = await system.run('git', [...settings, ...args], { cwd: root, env, ...options, mayFail: true });
-    if (result.exitCode !== 0 && !options.mayFail) throw programFailed(`git ${args[0]}`, result);
-    return result;
-  };
-  return { system, root, head: 'HEAD', branch: undefined, remote, run };
+  const first = await fetchAs('sha1');
+  const { git, result } = /mismatched algorithms/.test(first.result.stderr) ? await fetchAs('sha256') : first;
+  if (result.exitCode === 0) return { git, log: result.stderr };
+  if (!/couldn't find remote ref/.test(result.stderr)) throw remoteFailed(git, 'clone the repository', result);
+  const message = `the repository has no ${source.branch ? `branch ${source.branch}` : 'default branch'}`;
+  const hint = 'Name the branch to merge into in "branch".';
+  throw new UnfinishedError('BRANCH_MISSING', message, { where: git.remote?.url, hint });
 }
 
-async function download(git: Git, folder: string, { branch }: Source): Promise<void> {
-  const template = join(folder, 'template');
-  await mkdir(join(template, 'info'), { recursive: true });
-  await writeFile(join(template, 'info', 'attributes'), BYTES_AS_COMMITTED);
-  const shape = ['--depth=1', '--no-local', '--no-tags', '--origin=origin', ...(branch ? [`--branch=${branch}`] : [])];
-  const setup = [`--template=${template}`, `--config=remote.origin.fetch=${BUMP_REFS}`];
-  const args = ['clone', '--quiet', ...shape, ...setup, '--', git.remote?.configuredUrl ?? '', git.root];
-  await ask(git, 'clone the repository', args, folder);
-}
-
-async function ask(git: Git, action: string, args: readonly string[], cwd = git.root): Promise<string> {
-  const result = await runAgainstRemote(git, args, { cwd });
+async function ask(git: Git, action: string, args: readonly string[]): Promise<string> {
+  const result = await runAgainstRemote(git, args);
   if (result.exitCode !== 0) throw remoteFailed(git, action, result);
   return result.stdout;
 }
 
-async function fetchBranches(git: Git): Promise<{ target: string | undefined; branches: Map<string, Branch> }> {
-  await ask(git, 'fetch the bump branches', ['fetch', '--quiet', '--depth=1', '--prune', 'origin']);
-  const format = '--format=%(refname) %(objectname) %(tree) %(contents)%00';
-  const { stdout } = await git.run(['for-each-ref', format, 'refs/heads/', `refs/remotes/origin/${BRANCH_PREFIX}`]);
-  const branches = new Map<string, Branch>();
-  let target: string | undefined;
-  for (const entry of stdout.split('\0\n')) {
-    const [ref = '', commit = '', tree = ''] = entry.split(' ', 3);
-    if (ref.startsWith('refs/heads/')) target = ref.slice('refs/heads/'.length);
-    else if (ref) branches.set(ref.slice('refs/remotes/origin/'.length), { commit, stamp: stampOf(entry, tree) });
-  }
-  return { target, branches };
+async function readBranches(git: Git): Promise<Map<string, Branch>> {
+  const { stdout } = await git.run([
+    'for-each-ref',
+    '--format=%(refname) %(objectname) %(tree) %(contents)%00',
+    TRACKING,
+  ]);
+  const entries = stdout.split('\0\n').filter(Boolean);
+  return new Map(
+    entries.map((entry) => {
+      const [ref = '', commit = '', tree = ''] = entry.split(' ', 3);
+      return [ref.slice(TRACKING.length), { commit, stamp: stampOf(entry, tree) }];
+    }),
+  );
 }
 
-async function commit(git: Git, files: readonly FileChange[], message: (tree: string) => string) {
+/** The index is left as it is, since the next commit starts by bringing it up to date. */
+async function commit(git: Git, files: readonly FileChange[], message: (tree: string) => string): Promise<string> {
+  const originals = new Map<string, Buffer>();
   try {
-    for (const { path, content } of files) await writeFile(join(git.root, path), content);
+    for (const { path, content } of files) {
+      originals.set(path, await readFile(join(git.root, path)));
+      await writeFile(join(git.root, path), content);
+    }
     await git.run(['add', '--update']);
-    const tree = (await git.run(['write-tree'])).stdout.trim();
-    return (await git.run(['commit-tree', '-p', 'HEAD', tree], { input: message(tree) })).stdout.trim();
   } finally {
-    await git.run(['reset', '--quiet', '--hard']);
+    for (const [path, content] of originals) await writeFile(join(git.root, path), content);
   }
+  const tree = (await git.run(['write-tree'])).stdout.trim();
+  return (await git.run(['commit-tree', '-p', BASE, tree], { input: message(tree) })).stdout.trim();
 }
 
 async function push(git: Git, branch: string, seen: string | undefined, to: string | undefined): Promise<void> {

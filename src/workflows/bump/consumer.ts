@@ -48,9 +48,10 @@ async function visitConsumer(
   const forge = await forgeOf(system, project, target);
   const clone = await cloneConsumer(system, folder, { ...settings, credentials: forge?.gitCredentials });
   const proposed = [...clone.branches().values()].flatMap(({ stamp }) => stamp?.product ?? []);
-  const visit: Visit = { system, settings, forge, clone, dryRun, onRefusal };
+  const visitor = asJobOf(system, target, forge, clone.root);
+  const visit: Visit = { system: visitor, settings, forge, clone, dryRun, onRefusal };
   const results: Omit<BumpResult, 'consumer'>[] = [];
-  for (const usage of await catalog.usages(system, { root: clone.root, isOrigin }, proposed)) {
+  for (const usage of await catalog.usages(visitor, { root: clone.root, isOrigin }, proposed)) {
     const { name } = usage.product;
     try {
       for (const lane of LANES) {
@@ -79,6 +80,14 @@ async function forgeOf(system: System, project: Project, target: Target): Promis
     ? 'a job token cannot open merge requests'
     : 'there is no token to open merge requests with';
   throw new UsageError('FORGE_TOKEN_MISSING', message, { where: target.name, hint: forge.tokenHint });
+}
+
+/** GitLab's variables, such as `$CI_PROJECT_PATH`, are read as the consumer's own jobs would have them. */
+function asJobOf(system: System, { isOrigin }: Target, forge: Forge | undefined, root: string): System {
+  const { env } = system;
+  const project = { CI_PROJECT_DIR: root, CI_PROJECT_PATH: forge?.path, CI_REGISTRY_IMAGE: undefined };
+  const own = { CI_PROJECT_PATH: env.CI_PROJECT_PATH ?? forge?.path, CI_REGISTRY_IMAGE: env.CI_REGISTRY_IMAGE };
+  return { ...system, env: { ...env, ...project, ...(isOrigin && own) } };
 }
 
 async function readToken(system: System, project: Project, token: string): Promise<string | undefined> {

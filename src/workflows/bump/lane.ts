@@ -59,9 +59,10 @@ export async function bumpLane(visit: Visit, usage: Usage, lane: Lane): Promise<
   return delivered(await (proposal ? propose(visit, desk, name, proposal) : retire(visit, desk, name)));
 }
 
-async function deskFor({ system, forge, settings, clone }: Visit, source: string): Promise<Desk | undefined> {
-  const branches = { source, target: clone.target };
-  return forge && { system, forge, settings, branches, existing: await forge.mergeRequests.find(branches) };
+async function deskFor({ system, forge, settings }: Visit, source: string): Promise<Desk | undefined> {
+  if (!forge) return undefined;
+  const branches = { source, target: settings.branch ?? (await forge.defaultBranch()) };
+  return { system, forge, settings, branches, existing: await forge.mergeRequests.find(branches) };
 }
 
 /** A branch that was merged and never deleted must not block every later version. */

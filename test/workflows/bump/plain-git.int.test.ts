@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { goldseal } from '../../support/cli.ts';
 import { tempFolder, writeFiles } from '../../support/files.ts';
-import { createRepo } from '../../support/git.ts';
+import { createRepo, gitIn } from '../../support/git.ts';
 import { startProxy } from '../../support/proxy.ts';
 import { createPlatform, pipeline, startWorld, summarized } from './platform.ts';
 
@@ -155,6 +155,16 @@ describe("a consumer's branch", () => {
     const { results } = await platform.bump({ consumers: [shop.url, { url: shop.url, branch: 'stable' }] }, { env });
     expect(new Set(results.map(({ branch }) => branch)).size).toBe(2);
     expect(shop.origin.git('log', '--format=%an', `stable..${results[1].branch}`)).toBe('goldseal');
+  });
+
+  it('is made in a repository that names its objects by SHA-256', async () => {
+    const { platform, old, next } = await arrange();
+    const shop = gitIn(tempFolder());
+    shop.git('init', '--object-format=sha256');
+    shop.commit('feat: start', { [CI]: pipeline(old.pin) });
+    const { results } = await platform.bump({ consumers: [shop.folder, { url: shop.folder, branch: 'nope' }] });
+    expect(shop.git('show', `${results[0].branch}:${CI}`)).toContain(next.pin);
+    expect(results[1].error.code).toBe('BRANCH_MISSING');
   });
 
   it("is made without running a filter or a hook from this machine's git config", async () => {

@@ -1,0 +1,59 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { allFinished } from '../../core/concurrency.ts';
+import { parseRemote } from '../../forge/remote.ts';
+import { credentialsEnv, type GitCredentials, withoutCredentials } from '../../git/credentials.ts';
+import { type Git, UNATTENDED } from '../../git/git.ts';
+import { programFailed } from '../../sys/process.ts';
+import type { System } from '../../sys/system.ts';
+
+export interface Source {
+  readonly url: string;
+  /** By default, the remote's own default. */
+  readonly branch?: string | undefined;
+  readonly credentials: GitCredentials | undefined;
+}
+
+/** The ref that is checked out, once something has been fetched into it. */
+export const BASE = 'refs/heads/base';
+
+// Nothing in a consumer is run: no hook, and no filter that its .gitattributes picks from this machine's config.
+const BYTES_AS_COMMITTED = '* -text -eol -filter -ident -working-tree-encoding\n';
+const INERT = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'submodule.recurse=false'];
+const THROWAWAY = ['core.fsync=none', 'core.logAllRefUpdates=false', 'gc.auto=0', 'maintenance.auto=false'];
+const SETTINGS = [...INERT, ...THROWAWAY].flatMap((setting) => ['-c', setting]);
+const OUR_OWN_CLONE = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+
+/**
+ * An empty repository in `root` whose origin is the source. It is laid out by hand, as gitrepository-layout(5) has it,
+ * because `git clone` cannot fetch one branch and a pattern of others at once, and copies this machine's template.
+ */
+export async function scratchGit(system: System, root: string, source: Source, hash: 'sha1' | 'sha256'): Promise<Git> {
+  const url = withoutCredentials(source.url);
+  const folder = join(root, '.git');
+  const format = hash === 'sha1' ? '' : `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${hash}\n`;
+  const config = `${format}[remote "origin"]\nurl = "${url.replace(/["\\]/g, '\\$&')}"\n`;
+  const files = { HEAD: `ref: ${BASE}\n`, config, 'info/attributes': BYTES_AS_COMMITTED };
+  await allFinished(['objects', 'refs', 'info'].map((name) => mkdir(join(folder, name), { recursive: true })));
+  await allFinished(Object.entries(files).map(([name, content]) => writeFile(join(folder, name), content)));
+
+  const env = { ...UNATTENDED, ...OUR_OWN_CLONE, ...identityOf(system), ...loginFor(system, source) };
+  const run: Git['run'] = async (args, options = {}) => {
+    const result = await system.run('git', [...SETTINGS, ...args], { cwd: root, env, ...options, mayFail: true });
+    if (result.exitCode !== 0 && !options.mayFail) throw programFailed(`git ${args[0]}`, result);
+    return result;
+  };
+  const remote = { name: 'origin', url, configuredUrl: url, skipsTags: true };
+  return { system, root, head: BASE, branch: undefined, remote, run };
+}
+
+function identityOf({ env }: System) {
+  const { GIT_AUTHOR_NAME = 'goldseal', GIT_AUTHOR_EMAIL = 'goldseal@localhost' } = env;
+  const { GIT_COMMITTER_NAME = GIT_AUTHOR_NAME, GIT_COMMITTER_EMAIL = GIT_AUTHOR_EMAIL } = env;
+  return { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_COMMITTER_NAME, GIT_COMMITTER_EMAIL };
+}
+
+/** A password in the URL also goes through the environment, so that it is in no file and no argv. */
+function loginFor(system: System, { url, credentials = parseRemote(url)?.login }: Source) {
+  return credentials && credentialsEnv(system, withoutCredentials(url), credentials);
+}
