@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { isRecord, tryParseJson } from '../../core/data.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Path } from '../../syntax/validate.ts';
@@ -10,6 +10,7 @@ export type ReleasercSource =
   | { readonly kind: 'data'; readonly file: string; readonly data: unknown; locate(path: Path): string }
   | { readonly kind: 'program'; readonly file: string };
 
+const MANIFEST = 'package.json';
 // In the order in which semantic-release looks, after package.json.
 const ENDINGS = ['', '.json', '.yaml', '.yml', '.js', '.ts', '.cjs', '.mjs'];
 const PROGRAM = /\.(ts|[cm]?js)$/;
@@ -19,20 +20,29 @@ const NAMES = [
 ];
 
 export async function findReleaserc(root: string): Promise<ReleasercSource | undefined> {
-  const present = await readdir(root);
-  if (present.includes('.config')) {
-    present.push(...((await unlessMissing(readdir(join(root, '.config')))) ?? []).map((name) => `.config/${name}`));
-  }
-  const read = (file: string) => readText(join(root, file), { shownAs: file });
-  if (present.includes('package.json')) {
-    const text = await read('package.json');
-    const manifest = tryParseJson(text);
-    const hasConfig = isRecord(manifest) ? isRecord(manifest.release) : /"release"\s*:\s*\{/.test(text);
-    if (hasConfig) return parse(text, 'package.json', 'release');
-  }
-  const file = NAMES.flatMap((name) => present.filter((found) => found.toLowerCase() === name))[0];
+  const file = await releasercFileIn(root, '.');
   if (file === undefined) return undefined;
-  return PROGRAM.test(file) ? { kind: 'program', file } : parse(await read(file), file);
+  if (PROGRAM.test(file)) return { kind: 'program', file };
+  return parse(await readText(join(root, file), { shownAs: file }), file, file === MANIFEST ? 'release' : undefined);
+}
+
+/** The file that semantic-release would read if it were run in `folder`. Both are named from the root. */
+export async function releasercFileIn(root: string, folder: string): Promise<string | undefined> {
+  const list = async (path: string) => (await unlessMissing(readdir(join(root, folder, path)))) ?? [];
+  const present = await list('.');
+  if (present.includes('.config')) present.push(...(await list('.config')).map((name) => `.config/${name}`));
+  const manifest = posix.join(folder, MANIFEST);
+  if (present.includes(MANIFEST) && hasReleaseKey(await readText(join(root, manifest), { shownAs: manifest }))) {
+    return manifest;
+  }
+  const [file] = NAMES.flatMap((name) => present.filter((found) => found.toLowerCase() === name));
+  return file && posix.join(folder, file);
+}
+
+/** Also in a manifest that is not valid JSON, whose fault is then reported rather than its settings passed over. */
+function hasReleaseKey(text: string): boolean {
+  const manifest = tryParseJson(text);
+  return isRecord(manifest) ? isRecord(manifest.release) : /"release"\s*:\s*\{/.test(text);
 }
 
 /** JSON is read as the YAML that it also is, which gives each value a line. */

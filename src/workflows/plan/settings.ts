@@ -1,4 +1,5 @@
 import { configPathOf, type Project } from '../../config/project.ts';
+import { releasercFileIn } from '../../config/releaserc/find.ts';
 import { loadReleaserc, type Releaserc } from '../../config/releaserc/load.ts';
 import type { NotesSection } from '../../config/releaserc/schema.ts';
 import type { BranchRule } from '../../config/schema/versioning.ts';
@@ -30,7 +31,11 @@ export async function loadSettings({ env, ci }: System, project: Project): Promi
     breakingKeywords: releaserc?.breakingKeywords ?? [],
     sections: releaserc?.sections,
     tagFormatOf,
-    warnings: [...(releaserc?.warnings ?? []), ...unusedTagFormat(releaserc, project.units.map(tagFormatOf))],
+    warnings: [
+      ...(releaserc?.warnings ?? []),
+      ...unusedTagFormat(releaserc, project.units.map(tagFormatOf)),
+      ...(await unreadReleasercs(project)),
+    ],
   };
 }
 
@@ -69,4 +74,12 @@ function unusedTagFormat(releaserc: Releaserc | undefined, used: readonly string
   if (!inherited || used.includes(inherited.format)) return [];
   const instead = 'in goldseal.yaml, give it to the unit that continues those tags';
   return [`${inherited.where}: tagFormat is not carried out, as each unit has its own tags: ${instead}`];
+}
+
+/** Monorepos often run semantic-release once in each folder. */
+async function unreadReleasercs({ root, units }: Project): Promise<string[]> {
+  const folders = [...new Set(units.map(({ path }) => path))].filter((path) => path !== '.');
+  const files = await Promise.all(folders.map((folder) => releasercFileIn(root, folder)));
+  const instead = 'in goldseal.yaml, give its tagFormat to the unit, and set branches and releaseRules for all';
+  return files.flatMap((file) => (file ? [`${file}: only the root's release settings are read: ${instead}`] : []));
 }

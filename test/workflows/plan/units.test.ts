@@ -195,6 +195,23 @@ describe('tag formats', () => {
     ]);
   });
 
+  it("are not taken from a unit's own .releaserc, which is named", async () => {
+    const repo = releasedRepo([], {
+      'images/a/Dockerfile': SCRATCH,
+      'images/a/.releaserc.json': '{"tagFormat": "a@${version}"',
+      'images/b/Dockerfile': SCRATCH,
+      'images/b/package.json': '{"release": {"tagFormat": "b@${version}"}}',
+      'images/c/Dockerfile': SCRATCH,
+      'images/c/package.json': '{"scripts": {"release": "x"}}',
+    });
+    const { warnings, byName } = await planOf(repo);
+    expect(byName.b.tagFormat).toBe('b-v${version}');
+    expect(warnings).toEqual([
+      expect.stringMatching(/^images\/a\/.releaserc.json: .* give its tagFormat to the unit/),
+      expect.stringMatching(/^images\/b\/package.json: /),
+    ]);
+  });
+
   it('are suggested where existing tags would be passed over', async () => {
     const { warnings } = await planOf(releasedRepo(['v3.0.0'], { 'images/go/Dockerfile': SCRATCH }));
     expect(warnings).toEqual([expect.stringContaining('set tagFormat to "v${version}"')]);
