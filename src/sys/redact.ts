@@ -25,8 +25,11 @@ export function createRedactor(env: Environment): Redactor {
   }
   return {
     add,
-    redact: (text) =>
-      secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text).replace(URL_PASSWORD, `$1${MASK}@`),
+    redact(text) {
+      const masked = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+      // A long history's JSON has hundreds of thousands of strings, and hardly a URL.
+      return masked.includes('://') ? masked.replace(URL_PASSWORD, `$1${MASK}@`) : masked;
+    },
   };
 }
 

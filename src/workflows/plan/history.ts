@@ -17,14 +17,11 @@ export interface History {
 
 export function openHistory(git: Git, rules: CommitRules, withFiles: boolean): History {
   const readCommit = createCommitReader(rules);
-  const known = new Map<string, Commit>();
+  const known = commitIndex();
   const read = async (commits: LogRequest['commits']) => {
     const found: Commit[] = [];
-    await readLog(git, { commits, withFiles }, (logged) => {
-      const commit = readCommit(logged);
-      known.set(commit.hash, commit);
-      found.push(commit);
-    });
+    await readLog(git, { commits, withFiles }, (logged) => found.push(readCommit(logged)));
+    known.add(found);
     return found;
   };
   const readAll = memoize((tip: string) => read({ tip }));
@@ -34,7 +31,7 @@ export function openHistory(git: Git, rules: CommitRules, withFiles: boolean): H
     async since(bases, tip) {
       if (!bases.every((base) => base !== undefined)) return readAll(tip);
       const hashes = (await graph([tip, ...bases])).between(bases, tip);
-      await read(hashes.filter((hash) => !known.has(hash)));
+      await read(hashes.filter((hash) => !known.get(hash)));
       return hashes.flatMap((hash) => known.get(hash) ?? []);
     },
     async filesOf(hashes) {
@@ -50,6 +47,19 @@ export async function releasesBehind(history: History, tip: string, releases: re
   if (releases.length === 0) return [];
   const graph = await history.graph([tip, ...releases.map(({ commit }) => commit)]);
   return releases.filter(({ commit }) => graph.reaches(tip, commit));
+}
+
+/** Indexes at the first look-up: the plan of a first release reads every commit, and looks up none. */
+function commitIndex() {
+  const byHash = new Map<string, Commit>();
+  const waiting: (readonly Commit[])[] = [];
+  return {
+    add: (commits: readonly Commit[]) => waiting.push(commits),
+    get(hash: string): Commit | undefined {
+      while (waiting.length > 0) for (const commit of waiting.pop() ?? []) byHash.set(commit.hash, commit);
+      return byHash.get(hash);
+    },
+  };
 }
 
 function growingGraph(git: Git): History['graph'] {
