@@ -8,6 +8,12 @@ export interface GitObject {
   readonly date: Date;
 }
 
+interface BatchAnswer {
+  readonly hash: string;
+  readonly type: string;
+  readonly content: Buffer;
+}
+
 /** Reads tags and commits by hash, in one process. Those that the clone lacks are left out. */
 export async function readObjects(git: Git, hashes: readonly string[]): Promise<Map<string, GitObject>> {
   const objects = new Map<string, GitObject>();
@@ -19,15 +25,24 @@ export async function readObjects(git: Git, hashes: readonly string[]): Promise<
     env: { GIT_NO_LAZY_FETCH: '1' },
     onStdout: (chunk) => chunks.push(chunk),
   });
-  // https://git-scm.com/docs/git-cat-file#_batch_output
-  const output = Buffer.concat(chunks);
-  for (let offset = 0; offset < output.length; ) {
-    const start = output.indexOf('\n', offset) + 1;
-    const [hash = '', type = '', size] = output.toString('latin1', offset, start - 1).split(' ');
-    offset = size === undefined ? start : start + Number(size) + 1;
-    if (size !== undefined) objects.set(hash, parseObject(type, output.toString('utf8', start, offset - 1)));
+  for (const found of batchAnswers(Buffer.concat(chunks))) {
+    if (found) objects.set(found.hash, parseObject(found.type, found.content.toString()));
   }
   return objects;
+}
+
+/**
+ * One answer for each name that `git cat-file --batch` was given; `undefined` where the name leads to no object.
+ * https://git-scm.com/docs/git-cat-file#_batch_output
+ */
+export function* batchAnswers(output: Buffer): Generator<BatchAnswer | undefined, undefined> {
+  for (let offset = 0; offset < output.length; ) {
+    const start = output.indexOf('\n', offset) + 1;
+    // With --follow-symlinks, a link that leads nowhere has a size and a content, but no hash.
+    const [, hash, type = '', size] = /^(?:(\w+) )?(\w+) (\d+)\n$/.exec(output.toString('latin1', offset, start)) ?? [];
+    offset = size === undefined ? start : start + Number(size) + 1;
+    yield hash ? { hash, type, content: output.subarray(start, offset - 1) } : undefined;
+  }
 }
 
 function parseObject(type: string, text: string): GitObject {

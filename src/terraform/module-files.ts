@@ -3,6 +3,7 @@ import { RefusalError } from '../core/errors.ts';
 import { formatBytes } from '../core/text.ts';
 import { MODULE_ARCHIVE_LIMIT } from '../forge/gitlab-modules.ts';
 import type { Git } from '../git/git.ts';
+import { batchAnswers } from '../git/objects.ts';
 import type { ModuleFile } from './archive.ts';
 
 const SUBMODULE = '160000';
@@ -22,21 +23,18 @@ export async function readModuleFiles(git: Git, commit: string, folder: string):
   });
   const odd = entries.find(({ mode, path }) => mode === SUBMODULE || /[\r\n]/.test(path));
   if (odd) throw unpackable(odd.mode === SUBMODULE ? 'it is a git submodule' : 'its name has a line break', odd.where);
-  const contents = await readBlobs(
-    git,
-    commit,
-    folder,
-    entries.map(({ where }) => where),
-  );
+  const paths = entries.map(({ where }) => where);
+  const objects = await objectsAt(git, commit, folder, paths);
   return entries.map(({ mode, path, where }) => {
-    const { value: content } = contents.next();
-    if (!content) throw unpackable('it links to a folder, or to no file of the repository', where);
+    const { value: object } = objects.next();
+    if (object?.type !== 'blob') throw unpackable('it links to a folder, or to no file of the repository', where);
+    const { content } = object;
     if (content.toString('latin1', 0, LFS_POINTER.length) === LFS_POINTER) throw unpackable('it is in Git LFS', where);
     return { path, executable: mode === EXECUTABLE, content };
   });
 }
 
-async function readBlobs(git: Git, commit: string, folder: string, paths: readonly string[]) {
+async function objectsAt(git: Git, commit: string, folder: string, paths: readonly string[]) {
   const chunks: Buffer[] = [];
   let size = 0;
   await git.run(['cat-file', '--batch', '--buffer', '--follow-symlinks'], {
@@ -48,18 +46,7 @@ async function readBlobs(git: Git, commit: string, folder: string, paths: readon
       throw unpackable(`it is over the limit of ${formatBytes(MODULE_ARCHIVE_LIMIT)}`, folder);
     },
   });
-  return blobsIn(Buffer.concat(chunks));
-}
-
-/** Ends at the first answer that is not a blob: https://git-scm.com/docs/git-cat-file#_batch_output */
-function* blobsIn(output: Buffer): Generator<Buffer, undefined> {
-  for (let offset = 0; offset < output.length; ) {
-    const start = output.indexOf('\n', offset) + 1;
-    const size = /^\w+ blob (\d+)\n$/.exec(output.toString('latin1', offset, start))?.[1];
-    if (size === undefined) return;
-    yield output.subarray(start, start + Number(size));
-    offset = start + Number(size) + 1;
-  }
+  return batchAnswers(Buffer.concat(chunks));
 }
 
 function unpackable(reason: string, where: string): RefusalError {

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { UnfinishedError } from '../core/errors.ts';
 import type { System } from '../sys/system.ts';
 import { type Changes, type PlanJson, parsePlanJson } from './changes.ts';
-import { runTool, toolFailed, type Workspace } from './tool.ts';
+import { diagnosticsOf, runTool, toolFailed, type Workspace } from './tool.ts';
 
 export interface PlanRequest {
   readonly file: string;
@@ -42,10 +42,9 @@ export async function applyPlan(system: System, workspace: Workspace, file: stri
   const result = await runTool(system, workspace, ['apply', WAIT_FOR_LOCK, file], options);
   if (result.exitCode === 0) return 'applied';
   if (STALE.test(result.stderr)) return 'stale';
-  const { details } = toolFailed(workspace, 'apply', result);
   throw new UnfinishedError('APPLY_FAILED', `${workspace.tool.name} apply failed, perhaps after some changes`, {
     where: workspace.path,
-    details,
+    details: diagnosticsOf(result),
     hint: 'No version was tagged. Mend the cause, plan again, and apply that plan.',
   });
 }

@@ -59,11 +59,10 @@ export function runTool(
   });
 }
 
-export function toolFailed(workspace: Workspace, subcommand: string, result: RunResult, hint?: string) {
+export function toolFailed(workspace: Workspace, subcommand: string, result: RunResult): UnfinishedError {
   return new UnfinishedError('TERRAFORM_FAILED', `${workspace.tool.name} ${subcommand} failed`, {
     where: workspace.path,
     details: diagnosticsOf(result),
-    hint,
   });
 }
 
