@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { GateName } from '../config/schema/terraform.ts';
+import type { GateName, ToolName } from '../config/schema/terraform.ts';
 import { allFinished } from '../core/concurrency.ts';
 import { RefusalError, UnfinishedError } from '../core/errors.ts';
 import { unlessMissing } from '../sys/files.ts';
@@ -9,17 +9,21 @@ import { inStep, type System } from '../sys/system.ts';
 import { SCANNERS } from './scanners.ts';
 import { runTool, type Workspace } from './tool.ts';
 
-const TEST_FILE = /\.(tf|tofu)test\.(hcl|json)$/;
+// Where it finds no test that it reads, the tool passes.
+const TEST_FILE: Readonly<Record<ToolName, RegExp>> = {
+  tofu: /\.(tf|tofu)test\.(hcl|json)$/,
+  terraform: /\.tftest\.(hcl|json)$/,
+};
 const TEST_TIMEOUT_MS = 2 * 60 * 60_000;
 const MOST_LINES = 80;
 
 /** The gates to run. One that the config names must be there; one that is merely usual is reported if it is not. */
 export async function chooseGates(
   system: System,
-  { root, path }: Pick<Workspace, 'root' | 'path'>,
+  { root, path, tool }: Pick<Workspace, 'root' | 'path' | 'tool'>,
   configured: readonly GateName[] | undefined,
 ): Promise<GateName[]> {
-  const tested = await hasTests(join(root, path));
+  const tested = await hasTests(join(root, path), tool.name);
   const isThere = async (gate: GateName) =>
     gate in SCANNERS ? (await findProgram(system.env, gate)) !== undefined : gate !== 'test' || tested;
   const wanted = configured ?? ['fmt', 'validate', 'tflint', (await isThere('trivy')) ? 'trivy' : 'checkov', 'test'];
@@ -70,9 +74,9 @@ async function findingsOf(system: System, workspace: Workspace, gate: GateName):
   return exitCode === 0 ? undefined : `${stderr.trim()}\n${stdout}`;
 }
 
-async function hasTests(folder: string): Promise<boolean> {
+async function hasTests(folder: string, tool: ToolName): Promise<boolean> {
   const listings = await Promise.all([folder, join(folder, 'tests')].map((path) => unlessMissing(readdir(path))));
-  return listings.some((names) => names?.some((name) => TEST_FILE.test(name)));
+  return listings.some((names) => names?.some((name) => TEST_FILE[tool].test(name)));
 }
 
 function gateMissing(gate: GateName, where: string): UnfinishedError {

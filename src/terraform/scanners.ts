@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { Environment } from '../core/ci.ts';
 import { exists } from '../sys/files.ts';
-import { programFailed, type RunResult } from '../sys/process.ts';
+import { programFailed } from '../sys/process.ts';
 import type { System } from '../sys/system.ts';
-import { WITHHELD, type Workspace } from './tool.ts';
+import type { Workspace } from './tool.ts';
 
 /** Resolves to what the scanner found, or to `undefined` where it found nothing. It throws if it could not scan. */
 type Scan = (system: System, workspace: Workspace) => Promise<string | undefined>;
@@ -16,6 +16,9 @@ const OFFLINE: Environment = {
   TRIVY_DISABLE_TELEMETRY: 'true',
   CKV_SKIP_PACKAGE_UPDATE_CHECK: 'true',
 };
+
+// Plugins are other people's code, which must not be able to sign as this project.
+const WITHHELD: Environment = { SIGSTORE_ID_TOKEN: undefined, ACTIONS_ID_TOKEN_REQUEST_TOKEN: undefined };
 
 const FINDINGS = { tflint: 2, trivy: 7, checkov: 1 } as const;
 
@@ -46,7 +49,7 @@ export const SCANNERS = { tflint, trivy, checkov };
 /** Scanners get none of the stack's secrets. */
 async function scan(system: System, { root, path }: Workspace, name: keyof typeof FINDINGS, args: readonly string[]) {
   const env = { ...OFFLINE, ...system.env, ...WITHHELD };
-  const result: RunResult = await system.run(name, args, { cwd: join(root, path), env, mayFail: true });
+  const result = await system.run(name, args, { cwd: join(root, path), env, mayFail: true });
   if (result.exitCode === 0) return undefined;
   if (result.exitCode === FINDINGS[name] && result.stdout.trim()) return result.stdout;
   throw programFailed(name, result);

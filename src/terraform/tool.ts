@@ -23,8 +23,11 @@ export interface Workspace {
 
 const QUIET: Environment = { TF_IN_AUTOMATION: '1', TF_INPUT: '0', CHECKPOINT_DISABLE: '1' };
 
-/** Providers, plugins and provisioners are other people's code, which must not be able to sign as this project. */
-export const WITHHELD: Environment = { SIGSTORE_ID_TOKEN: undefined };
+/**
+ * Providers and provisioners are other people's code, which should not be able to sign as this project.
+ * GitHub's means of asking for an ID token has to stay: providers log in to their clouds with it.
+ */
+const WITHHELD: Environment = { SIGSTORE_ID_TOKEN: undefined };
 
 export async function findTool(system: System, wanted: ToolName | undefined): Promise<Tool> {
   const names: readonly ToolName[] = wanted ? [wanted] : ['tofu', 'terraform'];

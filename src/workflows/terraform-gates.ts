@@ -22,7 +22,7 @@ export interface Gates {
 export async function prepareGates(system: System, project: Project, unit: TerraformUnit): Promise<Gates> {
   const tool = await toolFor(system, project, unit);
   const isStack = unit.kind === 'stack';
-  const chosen = await chooseGates(system, { root: project.root, path: unit.path }, unit.gates);
+  const chosen = await chooseGates(system, { root: project.root, path: unit.path, tool }, unit.gates);
   const names = chosen.filter((name) => !(isStack && name === 'test'));
   const initArgs = ['-backend=false', ...(isStack ? ['-lockfile=readonly'] : [])];
   const run = (system: System) =>
