@@ -1,4 +1,5 @@
 import { inertText, inlineCode, table } from '../core/markdown.ts';
+import type { Redactor } from '../sys/redact.ts';
 import { type Changes, describeChanges, type ResourceChange } from './changes.ts';
 import { type Cost, describeCost } from './cost.ts';
 
@@ -12,13 +13,20 @@ export interface Review {
   readonly runUrl: string | undefined;
 }
 
-/** What matters most comes first, since a forge's size limit cuts from the end. */
-export function reviewMarkdown({ stack, commit, changes, losses, cost, runUrl }: Review): string {
+/**
+ * What matters most comes first, since a forge's size limit cuts from the end.
+ * An address may hold a secret as its key, which has to be masked before Markdown escapes a part of it.
+ */
+export function reviewMarkdown(
+  { stack, commit, changes, losses, cost, runUrl }: Review,
+  redact: Redactor['redact'],
+): string {
+  const code = (address: string) => inlineCode(redact(address));
   const row = (change: ResourceChange) => {
     const { action, address, previousAddress } = change;
-    const origin = previousAddress ? ` (was ${inlineCode(previousAddress)})` : '';
+    const origin = previousAddress ? ` (was ${code(previousAddress)})` : '';
     const label = action === 'destroy' || action === 'replace' ? `**${action}**` : action;
-    return [losses.includes(change) ? `${label} (protected)` : label, inlineCode(address) + origin];
+    return [losses.includes(change) ? `${label} (protected)` : label, code(address) + origin];
   };
   return paragraphs(
     heading(stack, describeChanges(changes)),

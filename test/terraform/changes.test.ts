@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { createRedactor } from '../../src/sys/redact.ts';
 import { changesOf, countsOf, describeChanges, parsePlanJson, protectedLosses } from '../../src/terraform/changes.ts';
 import { reviewMarkdown } from '../../src/terraform/comment.ts';
 
@@ -79,7 +80,7 @@ it('writes a review in which addresses stay text', () => {
     cost,
     runUrl: 'https://ci.test/1',
   };
-  expect(reviewMarkdown(review).split('\n').filter(Boolean).slice(1)).toEqual([
+  expect(reviewMarkdown(review, String).split('\n').filter(Boolean).slice(1)).toEqual([
     'For commit cccccccccccc, by [this pipeline](<https://ci.test/1>).',
     '**This plan destroys protected resources, and cannot be applied.**',
     'Monthly cost change: **-2.50 EUR (from 10.00 to 7.50)**',
@@ -94,4 +95,10 @@ it('writes a review in which addresses stay text', () => {
     '| move | `a.moved` (was `a.old`) |',
     'Outputs that change: `url`',
   ]);
+});
+
+it('masks a secret in an address, also one that a table would escape', () => {
+  const changes = planOf([resource('a.b["hunter|two"]', ['create'])]);
+  const { redact } = createRedactor({ DB_PASSWORD: 'hunter|two' });
+  expect(reviewMarkdown({ stack: 'prod', commit: 'c', changes, losses: [] }, redact)).toContain('`a.b["***"]`');
 });

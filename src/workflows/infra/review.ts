@@ -15,7 +15,8 @@ export async function resetOutputs(stack: Stack): Promise<void> {
 }
 
 export async function publishReview(system: System, stack: Stack, review: Review): Promise<void> {
-  const markdown = system.redactor.redact(reviewMarkdown(review));
+  const { redact } = system.redactor;
+  const markdown = redact(reviewMarkdown(review, redact));
   const { report, summary } = outputsOf(stack);
   await writeAtomically(report, `${JSON.stringify(countsOf(review.changes))}\n`);
   await writeAtomically(summary, markdown);
