@@ -59,7 +59,7 @@ export function previewNotice(reason: string): string {
 
 /** Whether a file may be overwritten: it is empty, or starts as ours do. */
 export function looksLikePlan(text: string): boolean {
-  return /^\s*($|\{\s*"format")/.test(text);
+  return /^\s*($|\{\s*"format"\s*:\s*\d)/.test(text);
 }
 
 export function parseSeal(text: string, where: string): Seal {

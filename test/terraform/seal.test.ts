@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { decrypt } from '../../src/terraform/cipher.ts';
-import { parseSeal, previewNotice, sealPlan, unseal } from '../../src/terraform/seal.ts';
+import { looksLikePlan, parseSeal, previewNotice, sealPlan, unseal } from '../../src/terraform/seal.ts';
 
 const PLAN = Buffer.from('a plan with a secret in it');
 const PASSPHRASE = 'sixteen characters or more';
@@ -67,4 +67,9 @@ describe('a sealed plan', () => {
   ])('is not %j', (text, code) => {
     expect(() => parseSeal(text, 'p')).toThrow(expect.objectContaining({ code }));
   });
+});
+
+it("does not take another tool's JSON for a plan that may be overwritten", () => {
+  const texts = ['', previewNotice('why'), '{"format": "table"}', '{"format_version": "1.2"}'];
+  expect(texts.map(looksLikePlan)).toEqual([true, true, false, false]);
 });

@@ -64,6 +64,12 @@ describeWith(['tofu', 'terraform', 'providers'], 'goldseal infra plan', () => {
     expect(repo.git('status', '--porcelain')).toBe('');
   });
 
+  it('does not seal a plan made with a variable file that the commit lacks', async () => {
+    const repo = stackRepo(authority.env, withSettings({ varFiles: 'vars/prod.tfvars', planEncryption: false }));
+    writeFiles(repo.folder, { 'vars/prod.tfvars': '' });
+    expect(await repo.plan({ CI: 'true' })).toMatchObject(failure(2, 'TREE_DIRTY'));
+  });
+
   it('seals only what is committed, and outside CI shows the rest', async () => {
     const repo = stackRepo(authority.env, withSettings({ planEncryption: 'env:KEY' }));
     expect(await repo.plan({ SIGSTORE_ID_TOKEN: '' })).toMatchObject({ exit: 0, sealed: false });
