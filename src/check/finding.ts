@@ -16,6 +16,8 @@ export interface Finding extends Place {
 export function gapFinding({ kind, where, message }: Gap): Finding {
   const [, file = where, line = 1] = /^(.*):(\d+)$/.exec(where) ?? [];
   const place = { file, line: Number(line) };
-  if (kind === 'remote') return { ...place, rule: 'unchecked-job', message: `not checked: ${message}` };
+  // An include whose name is a variable is no fault, but it is as much out of our sight as a remote one.
+  if (kind === 'remote' || message.endsWith('depends on a variable'))
+    return { ...place, rule: 'unchecked-job', message: `not checked: ${message}` };
   return { ...place, rule: 'unreadable-file', message: `not read: ${message}` };
 }

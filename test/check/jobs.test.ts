@@ -94,6 +94,11 @@ c: { script: [log_info hello] }
     ]);
   });
 
+  it('does not fail over an include that a variable names', async () => {
+    const findings = await findingsIn({ '.gitlab-ci.yml': 'include: ci/$KIND.yml\n' });
+    expect(findings).toMatchObject([{ rule: 'unchecked-job', level: 'warning' }]);
+  });
+
   it('checks a named script or include as part of the pipeline that uses it', async () => {
     const files = {
       '.gitlab-ci.yml':

@@ -47,9 +47,12 @@ describe('SOPS', () => {
       'other/.sops.yaml': 'creation_rules: [{ path_regex: ^db\\.env$ }]\n',
       'other/db.env': `A=${VALUE}\n`,
       'settings.yaml': 'a: b\n',
+      'secrets/db.json': `{"a": "${VALUE}"}`,
+      'tool/.sops.yaml': 'creation_rules: [{ age: age1x }]\n',
+      'tool/Cargo.toml': '[package]\n',
       'README.md': 'text\n',
     };
-    expect(await found(files, 'sops-plaintext')).toEqual(['other/db.env:1', 'vault/db.yaml:2']);
+    expect(await found(files, 'sops-plaintext')).toEqual(['other/db.env:1', 'secrets/db.json:1', 'vault/db.yaml:2']);
   });
 
   it('says where a file does not parse, without quoting it', async () => {

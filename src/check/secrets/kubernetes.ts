@@ -5,9 +5,9 @@ import type { Finding } from '../finding.ts';
 import { isEncrypted } from './sops-file.ts';
 
 const MAY_HOLD_SECRET = /\bkind["']?\s*:\s*["']?Secret\b|^secretGenerator\s*:/m;
-/** What argocd-vault-plugin, Flux, envsubst, Helm, vals and bank-vaults fill in. */
+/** What argocd-vault-plugin, Flux, envsubst, Helm, vals, 1Password and bank-vaults fill in. */
 const PLACEHOLDER =
-  /<path:[^<>#]+#[^<>]+>|\$\{[A-Za-z_][^{}]*\}|^\$[A-Z_][A-Z0-9_]*$|\{\{.*\}\}|^(ref\+\w+:\/\/|vault:\S+#)/;
+  /<path:[^<>#]+#[^<>]+>|\$\{[A-Za-z_][^{}]*\}|^\$[A-Z_][A-Z0-9_]*$|\{\{.*\}\}|^((ref\+\w+|op):\/\/|vault:\S+#)/;
 
 export function secretFindings(file: string, text: string): Finding[] {
   if (!MAY_HOLD_SECRET.test(text)) return [];

@@ -69,9 +69,9 @@ function readLines(text: string, format: 'dotenv' | 'ini'): Document {
   );
 }
 
-/** `nameInMetadata` is undefined for the file's own values. Without a MAC, a key named sops is one of them too. */
+/** `nameInMetadata` is undefined for the file's own values. Unless SOPS wrote it, a key named sops is one of them. */
 function split(all: readonly Value[], nameInMetadata: (value: Value) => string | undefined): Document {
   const metadata = new Map(all.map((value) => [nameInMetadata(value) ?? '', value.text]));
-  if (!metadata.has('mac')) return { values: all, metadata: undefined };
+  if (!metadata.has('mac') && !metadata.has('lastmodified')) return { values: all, metadata: undefined };
   return { values: all.filter((value) => nameInMetadata(value) === undefined), metadata };
 }

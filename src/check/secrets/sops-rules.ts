@@ -34,7 +34,7 @@ export function creationRuleFinder(files: Files): (file: string) => CreationRule
     const covers = (rule: Settings, path: string) => matches(rule.get('path_regex') ?? '', path);
     const settings = rules.find((rule) => covers(rule, folder === '.' ? file : file.slice(folder.length + 1)));
     const takesAny = (rule: Settings) => ['any.yaml', 'any.yml', 'any.json'].some((name) => covers(rule, name));
-    return settings && { settings, isCatchAll: folder === '.' && takesAny(settings) };
+    return settings && { settings, isCatchAll: !settings.get('path_regex') || (folder === '.' && takesAny(settings)) };
   };
 }
 

@@ -1,9 +1,9 @@
-import { posix } from 'node:path';
 import type { Finding } from '../finding.ts';
 import { type Document, formatOf, isEncrypted, readDocuments, type Value } from './sops-file.ts';
 import { type CreationRule, encryptsFew, mustEncrypt, type Settings } from './sops-rules.ts';
 
 const NAMED = /[^/]\.(sops|enc)\.[^/]+$/i;
+const SAYS_SECRET = /(^|\/)secrets?\/|secret[^/]*$/i;
 const MAY_BE_ENCRYPTED = /\.(ya?ml|json|ini|env|sops|enc)$|\.env\.[^/]*$/i;
 const HAS_METADATA = /^sops:|^sops_mac=|^\[sops\]|"sops"\s*:\s*\{/m;
 const NO_DATA =
@@ -14,7 +14,8 @@ const COMMENT = /^\s*[#;]\s*(.*?)\s*$/;
 
 /** `read` is called only for a file that could be one of SOPS's. */
 export function sopsFindings(file: string, read: () => string, rule: CreationRule | undefined): Finding[] {
-  const isCovered = rule !== undefined && (!rule.isCatchAll || /secret/i.test(posix.basename(file)));
+  const looksSecret = SAYS_SECRET.test(file) && MAY_BE_ENCRYPTED.test(file);
+  const isCovered = rule !== undefined && (!rule.isCatchAll || looksSecret);
   const isDue = NAMED.test(file) || isCovered;
   if (NO_DATA.test(file) || (!isDue && !MAY_BE_ENCRYPTED.test(file))) return [];
   const text = read();
@@ -30,7 +31,7 @@ export function sopsFindings(file: string, read: () => string, rule: CreationRul
   const metadata = documents.find((document) => document.metadata)?.metadata;
   if (!metadata && !isDue) return [];
   const settings = metadata ?? rule?.settings ?? new Map();
-  const values = documents.filter((it) => metadata || !isBystander(it, file, settings)).flatMap((it) => it.values);
+  const values = documents.filter((it) => metadata || !isBystander(it, file)).flatMap((it) => it.values);
   const isSecret = (value: Value) => mustEncrypt(settings, value.path, () => commentsOver(value.line, lines));
   const inClear = values.filter((value) => value.text !== '' && !isEncrypted(value.text) && isSecret(value));
   const hint = metadata ? '' : '; the file is not encrypted with SOPS';
@@ -42,12 +43,10 @@ export function sopsFindings(file: string, read: () => string, rule: CreationRul
   ];
 }
 
-/** A rule for the `data` of Kubernetes objects is meant for Secrets, though ConfigMaps have that key too. */
-function isBystander({ kind }: Document, file: string, settings: Settings): boolean {
+/** A rule for a folder of Kubernetes objects is meant for the Secrets among them. */
+function isBystander({ kind }: Document, file: string): boolean {
   if (kind === 'SealedSecret' || kind === 'ExternalSecret') return true;
-  return (
-    kind !== undefined && kind !== 'Secret' && !NAMED.test(file) && (encryptsFew(settings) || kind === 'Kustomization')
-  );
+  return kind !== undefined && kind !== 'Secret' && !NAMED.test(file);
 }
 
 /** SOPS encrypts the comments among encrypted values, yet decrypts a file in which one was added by hand. */

@@ -11,7 +11,8 @@ const SYSTEM_FILE = /^\/(etc\/.*(release|version|issue)|proc\/)/;
 export function callProgram(invocation: Pick<Invocation, 'name' | 'place'> & Partial<Invocation>, scope: Scope): void {
   const { run, shell, via, conditions } = scope;
   const command = ON_PATH.exec(invocation.name)?.[1];
-  if (!command) return;
+  // No runner starts a job without `sh`.
+  if (!command || command === 'sh') return;
   if (scope.isTested && asksVersion(invocation.args ?? [])) run.probed.add(command);
   const isPathChanged = command === invocation.name && variableOf(shell, 'PATH') !== IMAGE_PATH;
   const doubt =
@@ -20,7 +21,7 @@ export function callProgram(invocation: Pick<Invocation, 'name' | 'place'> & Par
     scope.doubt ??
     (isPathChanged ? 'the job changes PATH' : undefined) ??
     (run.probed.has(command) || isTrial(invocation, scope) ? 'the script tests for it' : undefined);
-  run.calls.push({ command, place: invocation.place, via, conditions, doubt });
+  run.calls.push({ command, written: invocation.name, place: invocation.place, via, conditions, doubt });
 }
 
 /** `command -v`, `type`, `hash` and `which`. */

@@ -11,6 +11,8 @@ export interface Fact {
 
 export interface Call {
   readonly command: string;
+  /** With its folder, if the script names one. */
+  readonly written: string;
   readonly place: Place;
   /** The calls of scripts and functions that led here. */
   readonly via: readonly Place[];

@@ -8,10 +8,13 @@ import { siblingFinder } from '../pin/siblings.ts';
 import type { Workspace } from '../pin/workspace.ts';
 import type { Subject } from './subject.ts';
 
+/** In a GitLab component: the pipeline that includes it names the image, and is checked for that. */
+const IS_INPUT = /^\$\[\[[^\]]*\]\]$/;
+
 export async function checkImages(system: System, { workspace, units }: Subject): Promise<Finding[]> {
   const { references, gaps } = await scanWorkspace(system, workspace);
   const isSibling = siblingFinder(units, workspace.files);
-  const open = references.filter((it) => !it.digest && !it.use.isRestated && !isSibling(it));
+  const open = references.filter((it) => !it.digest && !it.use.isRestated && !isSibling(it) && !IS_INPUT.test(it.text));
   const unread = gaps.filter(({ kind }) => kind === 'unreadable').map(gapFinding);
   return [...open.flatMap(imageFinding), ...unread.filter(({ file }) => mayNameImage(file, workspace))];
 }

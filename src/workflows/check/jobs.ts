@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import pLimit from 'p-limit';
 import { commandFindings, type Inventory, scriptFindings, uncheckedJob } from '../../check/commands.ts';
@@ -59,7 +60,8 @@ function byHost({ env }: System): Judge {
     const names = [...new Set(calls.flatMap((call) => [call, ...call.conditions].map(({ command }) => command)))];
     const answers = await Promise.all(names.map(isOnPath));
     const present = new Set(names.filter((_, index) => answers[index]));
-    return commandFindings(job, calls, { name: 'this machine', has: (command) => present.has(command) });
+    const open = calls.filter(({ written }) => !posix.isAbsolute(written) || !existsSync(written));
+    return commandFindings(job, open, { name: 'this machine', has: (command) => present.has(command) });
   };
 }
 

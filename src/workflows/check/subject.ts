@@ -1,17 +1,15 @@
 import { stat } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import picomatch from 'picomatch/posix.js';
-import { type ConfigFile, loadConfig } from '../../config/load.ts';
-import { loadProject } from '../../config/project.ts';
-import type { Unit } from '../../config/units.ts';
-import { codeOf, UsageError } from '../../core/errors.ts';
+import { findGitRoot } from '../../config/load.ts';
+import type { Project } from '../../config/project.ts';
 import { unlessMissing } from '../../sys/files.ts';
 import type { System } from '../../sys/system.ts';
+import { loadAnyProject } from '../pin/project.ts';
 import { openWorkspace, type Workspace } from '../pin/workspace.ts';
 
 /** What is checked. */
-export interface Subject extends ConfigFile {
-  readonly units: readonly Unit[];
+export interface Subject extends Project {
   /** Its `paths` are without those that the config excludes, which can still be read. */
   readonly workspace: Workspace;
   /** Absolute. */
@@ -21,28 +19,18 @@ export interface Subject extends ConfigFile {
 
 export async function openSubject(system: System, cwd: string, paths: readonly string[]): Promise<Subject> {
   const asked = paths.length > 0 ? paths.map((path) => resolve(cwd, path)) : [cwd];
-  const file = await configFor(system, cwd, asked);
-  const globs = file.config.check.exclude.flatMap((glob) => [glob, `${glob}/**`]);
+  const project = await loadAnyProject(system, await startOf(cwd, asked));
+  const globs = project.config.check.exclude.flatMap((glob) => [glob, `${glob}/**`]);
   const matches = picomatch(globs, { dot: true });
   const isExcluded = (path: string) => matches(path);
-  const whole = await openWorkspace(system, file.root, asked);
+  const whole = await openWorkspace(system, project.root, asked);
   const workspace = { ...whole, paths: whole.paths.filter((path) => !isExcluded(path)) };
-  return { ...file, units: await unitsOf(system, file), workspace, asked, isExcluded };
+  return { ...project, workspace, asked, isExcluded };
 }
 
 /** A folder outside this repository is checked by its own config, and its includes start at its own root. */
-async function configFor(system: System, cwd: string, [first = cwd, ...others]: readonly string[]) {
-  const own = await loadConfig(system, cwd);
-  const isElsewhere = others.length === 0 && /^\.\.([/\\]|$)/.test(relative(own.root, first));
-  return isElsewhere && (await unlessMissing(stat(first)))?.isDirectory() ? loadConfig(system, first) : own;
-}
-
-/** A repository with no config need not be laid out as one that goldseal could release. */
-async function unitsOf(system: System, { root, file }: ConfigFile): Promise<readonly Unit[]> {
-  try {
-    return (await loadProject(system, root)).units;
-  } catch (error) {
-    if (file === undefined && (error instanceof UsageError || codeOf(error) === 'PROGRAM_MISSING')) return [];
-    throw error;
-  }
+async function startOf(cwd: string, [first = cwd, ...others]: readonly string[]): Promise<string> {
+  const root = (await findGitRoot(cwd)) ?? cwd;
+  const isElsewhere = others.length === 0 && /^\.\.([/\\]|$)/.test(relative(root, first));
+  return isElsewhere && (await unlessMissing(stat(first)))?.isDirectory() ? first : cwd;
 }
