@@ -30,6 +30,8 @@ describe('SOPS', () => {
     ['key.sops.pem', VALUE, [1]],
     ['key.sops.pem', `{"data": "${ENC}", "sops": {"mac": "${ENC}"}}`, []],
     ['key.enc.txt', '-----BEGIN AGE ENCRYPTED FILE-----\n', []],
+    ['.enc.env', `A=${VALUE}\n`, [1]],
+    ['.sops.pub.asc', 'a public key', []],
     ['codec.enc.ts', 'export const a = 1;\n', []],
   ])('%s %j', async (name, text, lines) => {
     expect(await found({ [name]: text }, 'sops-plaintext')).toEqual(lines.map((line) => `${name}:${line}`));

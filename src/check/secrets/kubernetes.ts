@@ -4,7 +4,7 @@ import { at, entriesOf, itemsOf, readYamlTrees, scalarAt, type YamlNode } from '
 import type { Finding } from '../finding.ts';
 import { isEncrypted } from './sops-file.ts';
 
-const MAY_HOLD_SECRET = /\bkind["']?\s*:\s*["']?Secret\b|^secretGenerator\s*:/m;
+const MAY_HOLD_SECRET = /\bkind["']?\s*:\s*["']?Secret\b|^secretGenerator\s*:/im;
 /** What argocd-vault-plugin, Flux, envsubst, Helm, vals, 1Password and bank-vaults fill in. */
 const PLACEHOLDER =
   /<path:[^<>#]+#[^<>]+>|\$\{[A-Za-z_][^{}]*\}|^\$[A-Z_][A-Z0-9_]*$|\{\{.*\}\}|^((ref\+\w+|op):\/\/|vault:\S+#)/;
@@ -28,7 +28,11 @@ export function secretFindings(file: string, text: string): Finding[] {
 }
 
 function literalValues(object: YamlNode) {
-  if (scalarAt(object, 'kind')?.text !== 'Secret' || (scalarAt(object, 'apiVersion')?.text ?? 'v1') !== 'v1') return [];
+  if (
+    scalarAt(object, 'kind')?.text.toLowerCase() !== 'secret' ||
+    (scalarAt(object, 'apiVersion')?.text ?? 'v1') !== 'v1'
+  )
+    return [];
   // With this annotation, a placeholder is the bare name of a key.
   const hasPath = at(object, 'metadata', 'annotations', 'avp.kubernetes.io/path') !== undefined;
   const isFilledIn = (text: string) => !isLiteral(text) || (hasPath && /<[^<>]+>/.test(text));

@@ -62,7 +62,7 @@ function readLines(text: string, format: 'dotenv' | 'ini'): Document {
     // What is no assignment may be the rest of a value, and so must not be shown as a key.
     const [, key, value = content] = /^(?:export\s+)?([A-Za-z_][\w.-]*)\s*=\s*(?![\s=])(.*)$/.exec(content) ?? [];
     const path = key === undefined ? section : [...section, key];
-    return [{ path, text: /^(""|'')$/.test(value) ? '' : value, line: index + 1, lastLine: index + 1 }];
+    return [{ path, text: value.replace(/^(["'])(.*)\1$/, '$2'), line: index + 1, lastLine: index + 1 }];
   });
   return split(values, ({ path: [first = '', second] }) =>
     format === 'ini' ? (first === 'sops' ? (second ?? '') : undefined) : /^sops_(.+)/.exec(first)?.[1],

@@ -2,12 +2,12 @@ import type { Finding } from '../finding.ts';
 import { type Document, formatOf, isEncrypted, readDocuments, type Value } from './sops-file.ts';
 import { type CreationRule, encryptsFew, mustEncrypt, type Settings } from './sops-rules.ts';
 
-const NAMED = /[^/]\.(sops|enc)\.[^/]+$/i;
+const NAMED = /\.(sops|enc)\.[^/]+$/i;
 const SAYS_SECRET = /(^|\/)secrets?\/|secret[^/]*$/i;
 const MAY_BE_ENCRYPTED = /\.(ya?ml|json|ini|env|sops|enc)$|\.env\.[^/]*$/i;
 const HAS_METADATA = /^sops:|^sops_mac=|^\[sops\]|"sops"\s*:\s*\{/m;
 const NO_DATA =
-  /\.([cm]?[jt]sx?|go|py|rb|rs|java|[ch]|cpp|sh|md|rst|adoc|j2|tm?pl|example|sample)$|(^|\/)\.(git\w+|keep|sops\.ya?ml)$/i;
+  /\.([cm]?[jt]sx?|go|py|rb|rs|java|[ch]|cpp|sh|md|rst|adoc|j2|tm?pl|example|sample|pub|pub\.asc)$|(^|\/)\.(git\w+|keep|sops\.ya?ml)$/i;
 const OTHER_CIPHER =
   /^(-----BEGIN (PGP MESSAGE|AGE ENCRYPTED FILE)|age-encryption\.org|\$ANSIBLE_VAULT|Salted__|U2FsdGVk|\0GITCRYPT)/;
 const COMMENT = /^\s*[#;]\s*(.*?)\s*$/;
