@@ -16,7 +16,7 @@ export interface CreationRule {
   readonly isCatchAll: boolean;
 }
 
-export const SOPS_CONFIG = '.sops.yaml';
+const SOPS_CONFIG = '.sops.yaml';
 
 const SELECTOR = /^(un)?encrypted_(suffix|regex|comment_regex)$/;
 const compiled = memoize((pattern: string) => RE2JS.compile(pattern));
