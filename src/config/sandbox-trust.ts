@@ -1,5 +1,5 @@
 import type { Environment } from '../core/ci.ts';
-import { isLoopback } from '../core/reference.ts';
+import { isLoopback, isRepositoryName } from '../core/reference.ts';
 import { sandboxOf } from '../core/sandbox.ts';
 import type { Config } from './schema/config.ts';
 import { PUBLIC_SIGSTORE, type TrustRule, trustRuleSchema } from './schema/trust.ts';
@@ -9,8 +9,8 @@ import { canonicalPattern, findRule } from './trust-rules.ts';
 export const SANDBOX_ISSUER = 'https://goldseal.invalid';
 
 /**
- * In the sandbox its authority signs, and vouches for the images in its registry. Rules for other images stay as they
- * were reviewed, root included: pretending to be in a sandbox must not open the gate for them.
+ * In the sandbox its authority signs, and vouches for the images in its registry. Rules for other images, and
+ * `signing.trustedRoot`, stay as they were reviewed: pretending to be in a sandbox must not open the gate for them.
  */
 export function sandboxTrust(
   config: Config,
@@ -19,7 +19,7 @@ export function sandboxTrust(
 ): Pick<Config, 'signing' | 'trust'> {
   const registry = sandboxOf(env)?.registry ?? '';
   const trustedRoot = env.GOLDSEAL_TRUSTED_ROOT;
-  const signing = { ...config.signing, key: undefined, config: env.GOLDSEAL_SIGNING_CONFIG, trustedRoot };
+  const signing = { ...config.signing, key: undefined, config: env.GOLDSEAL_SIGNING_CONFIG };
   const [host = ''] = registry.split('/');
   // Such a rule was written inside the sandbox, to try that very rule.
   const namesSandbox = ({ images, issuer }: TrustRule) =>
@@ -27,8 +27,9 @@ export function sandboxTrust(
   const rootOf = (rule: TrustRule) =>
     (namesSandbox(rule) ? trustedRoot : config.signing.trustedRoot) ?? PUBLIC_SIGSTORE;
   const reviewed = config.trust.map((rule) => ({ ...rule, trustedRoot: rule.trustedRoot ?? rootOf(rule) }));
-  // A registry on another machine could be the real one.
-  const rulesStand = config.trust.some((rule) => namesSandbox(rule) || !isLoopback(host));
+  // A registry on another machine could be the real one, and a name with the signs of a pattern could match that.
+  const isLocal = isLoopback(host) && isRepositoryName(`${registry}/x`);
+  const rulesStand = config.trust.some((rule) => namesSandbox(rule) || !isLocal);
   if (rulesStand) return { signing, trust: reviewed };
   const signer = { issuer: env.GOLDSEAL_ISSUER, identity: env.GOLDSEAL_IDENTITY, trustedRoot };
   const own = trustRuleSchema.parse({ images: `${registry}/**`, ...signer });

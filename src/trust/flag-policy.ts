@@ -1,8 +1,9 @@
 import type { ConfigFile } from '../config/load.ts';
+import { SANDBOX_ISSUER } from '../config/sandbox-trust.ts';
 import { isRegExp } from '../config/schema/trust.ts';
 import { UsageError } from '../core/errors.ts';
 import type { System } from '../sys/system.ts';
-import { chooseRoot, type Policy, type RootFlag, type SignerTerms, signersOf } from './policy.ts';
+import { chooseRoot, ownRoot, type Policy, type RootFlag, type SignerTerms, signersOf } from './policy.ts';
 
 export interface PolicyFlags extends RootFlag {
   readonly certificateIdentity?: string[] | undefined;
@@ -29,7 +30,8 @@ export async function policyOfFlags(system: System, file: ConfigFile, flags: Pol
   const terms = { ...named, release };
   const problem = problemWith(terms);
   if (problem) throw new UsageError('POLICY_INVALID', problem, { hint: FLAGS_HINT });
-  const root = await chooseRoot(system, file, flags);
+  // The sandbox's root vouches for its own issuer alone, so pretending to be in a sandbox swaps no reviewed root.
+  const root = await (terms.issuer === SANDBOX_ISSUER ? ownRoot : chooseRoot)(system, file, flags);
   const policy: Policy = {
     origin: 'flags',
     signers: await signersOf(system, terms, { root, origin: '--key', folder: '.' }),

@@ -19,7 +19,7 @@ type IsReleaseBranch = (branch: string) => boolean;
  * keeps older releases good after a change of key or address, and lets a laptop audit them. It needs no ID token.
  */
 export async function ownSigner(system: System, file: ConfigFile | Project, isReleaseBranch: IsReleaseBranch) {
-  const root = await policies.chooseRoot(system, file, {});
+  const root = await policies.ownRoot(system, file);
   const reviewed = await allFinished(ownRules(file).map((index) => policies.policyOfRule(system, file, index)));
   const key = configuredKey(file);
   const current = key

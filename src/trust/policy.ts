@@ -69,6 +69,13 @@ export async function chooseRoot(
   return chooseSource(system, file, 'GOLDSEAL_TRUSTED_ROOT', setting);
 }
 
+/** The root of the Sigstore that we sign with. In the sandbox that is its authority, whatever the config names. */
+export async function ownRoot(system: System, file: ConfigFile, flags: RootFlag = {}): Promise<Source> {
+  const ofSandbox = sandboxOf(system.env) && system.env.GOLDSEAL_TRUSTED_ROOT;
+  if (ofSandbox && flags.trustedRoot === undefined) return namedSource(ofSandbox, 'GOLDSEAL_TRUSTED_ROOT');
+  return chooseRoot(system, file, flags);
+}
+
 export async function signersOf(
   system: System,
   terms: SignerTerms,

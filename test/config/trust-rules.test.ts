@@ -91,7 +91,7 @@ describe('in the sandbox', () => {
     expect(derived.signing).toMatchObject({
       key: undefined,
       config: '/box/services.json',
-      trustedRoot: '/box/root.json',
+      trustedRoot: 'real-root.json',
       format: 'both',
     });
     expect(derived.ruleOf('127.0.0.1:5000/box/base')).toMatchObject(OWN);
@@ -119,8 +119,8 @@ describe('in the sandbox', () => {
     expect(ruleOf('127.0.0.1:5000/box/runner')).toBeUndefined();
   });
 
-  it('changes no rule where it claims a registry on another machine', () => {
-    const { ruleOf } = derive({ trust: [{ images: 'r.example/**', ...SIGNER }] }, REAL);
+  it.each([REAL, `127.0.0.1:5000/box|${REAL}`])('changes no rule where it claims the registry %s', (registry) => {
+    const { ruleOf } = derive({ trust: [{ images: 'r.example/**', ...SIGNER }] }, registry);
     expect(ruleOf(`${REAL}/base`)).toMatchObject({ identity: [SIGNER.identity], trustedRoot: 'public' });
   });
 });

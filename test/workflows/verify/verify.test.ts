@@ -110,6 +110,23 @@ describe('the environment', () => {
     expect([result.code, result.json().error.code]).toEqual([1, 'ROOT_MISMATCH']);
   });
 
+  it('cannot swap the root for a signer that flags name, while the sandbox can still use its own', async () => {
+    const sandbox = JSON.stringify({ folder: '/', hosts: [registry.host, ...rogue.hosts], registry: registry.host });
+    const options = {
+      config: stringify({ signing: { trustedRoot: sigstore.root } }),
+      env: { ...rogue.env, GOLDSEAL_SANDBOX: sandbox },
+    };
+    const verify = (identity, issuer, { reference }) =>
+      run(['verify', '--certificate-identity', identity, '--certificate-oidc-issuer', issuer, reference], options);
+    expect(await verify(job.identity, job.issuer, forged)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('ROOT_MISMATCH'),
+    });
+    const rehearsed = await pushTestImage(`${registry.host}/team/rehearsed`);
+    expect(await run(['sign', rehearsed.reference], options)).toMatchObject({ code: 0 });
+    expect(await verify(rogue.env.GOLDSEAL_IDENTITY, rogue.env.GOLDSEAL_ISSUER, rehearsed)).toMatchObject({ code: 0 });
+  });
+
   it('may name a copy of the same root, or fill in one that the config leaves out', async () => {
     const files = { 'copy.json': JSON.stringify(JSON.parse(readFileSync(sigstore.root, 'utf8'))) };
     const env = { GOLDSEAL_TRUSTED_ROOT: 'copy.json' };
