@@ -29,11 +29,12 @@ const entrySchema = z.object({
 export function tryParseRekorEntry(data: unknown): TransparencyLogEntry | undefined {
   const { data: entry } = entrySchema.safeParse(data, { jitless: true });
   const body = tryParseJson(entry?.body.toString() ?? '');
-  if (!entry || !isRecord(body)) return undefined;
+  if (!entry || !isRecord(body) || typeof body.kind !== 'string' || typeof body.apiVersion !== 'string')
+    return undefined;
   return {
     logIndex: entry.logIndex,
     logId: { keyId: entry.logID },
-    kindVersion: { kind: String(body.kind), version: String(body.apiVersion) },
+    kindVersion: { kind: body.kind, version: body.apiVersion },
     integratedTime: entry.integratedTime,
     inclusionPromise: { signedEntryTimestamp: entry.verification.signedEntryTimestamp },
     inclusionProof: entry.verification.inclusionProof,

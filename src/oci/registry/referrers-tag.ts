@@ -1,20 +1,33 @@
 // https://github.com/opencontainers/distribution-spec/blob/main/spec.md#referrers-tag-schema
+import { isRecord, tryParseJson } from '../../core/data.ts';
 import type { Digest } from '../../core/digest.ts';
 import { UnfinishedError } from '../../core/errors.ts';
 import type { HttpRequest, HttpResponse } from '../../sys/http.ts';
 import { ATTEMPTS, backoff, delayAfterAnswer, pause } from '../../sys/http-retry.ts';
-import { childrenOf, createIndex, isIndex, uniqueByDigest } from '../manifest.ts';
+import { createIndex, isDescriptor, isIndex, uniqueByDigest } from '../manifest.ts';
 import type { Descriptor, Manifest } from '../types.ts';
 import { delayAfterLoss, isUnsettled } from './errors.ts';
-import { fetchManifest, manifestIn, requestManifest, sendManifest } from './manifests.ts';
+import { manifestIn, requestManifest, sendManifest } from './manifests.ts';
 import type { Remote } from './remote.ts';
 
 const MOST_ROUNDS = 20;
 const SETTLE_MS = { least: 150, most: 5000 };
 
 export async function readReferrersTag(remote: Remote, subject: Digest): Promise<readonly Descriptor[]> {
-  const index = await fetchManifest(remote, tagFor(subject));
-  return index ? childrenOf(index) : [];
+  const tag = tagFor(subject);
+  const response = await requestManifest(remote, tag, 'GET');
+  if (response.status === 404) return [];
+  if (!response.ok) throw remote.failure(`read ${tag}`, response);
+  return readableEntries(response) ?? [];
+}
+
+/**
+ * Anyone who may push can add an entry that we cannot read, such as one by sha512. It must not hide the others.
+ * `undefined` where the answer holds no list.
+ */
+export function readableEntries({ body }: HttpResponse): Descriptor[] | undefined {
+  const json = tryParseJson(body.toString());
+  return isRecord(json) && Array.isArray(json.manifests) ? json.manifests.filter(isDescriptor) : undefined;
 }
 
 /**

@@ -1,31 +1,27 @@
 // https://github.com/opencontainers/distribution-spec/blob/main/spec.md#listing-referrers
-import { allFinished, lazy } from '../../core/concurrency.ts';
+import { allFinished } from '../../core/concurrency.ts';
 import { isRecord, tryParseJson } from '../../core/data.ts';
 import type { Digest } from '../../core/digest.ts';
 import { UnfinishedError } from '../../core/errors.ts';
 import { type HttpResponse, nextPage } from '../../sys/http.ts';
 import { ATTEMPTS, backoff, pause } from '../../sys/http-retry.ts';
-import { childrenOf, describeReferrer, isDescriptor, MANIFEST_LIMIT, parseManifest } from '../manifest.ts';
+import { childrenOf, describeReferrer, MANIFEST_LIMIT, parseManifest, uniqueByDigest } from '../manifest.ts';
 import { type Descriptor, type Manifest, MEDIA_TYPES } from '../types.ts';
 import { storeManifest } from './manifests.ts';
-import { addToReferrersTag, readReferrersTag } from './referrers-tag.ts';
+import { addToReferrersTag, readableEntries, readReferrersTag } from './referrers-tag.ts';
 import type { Remote } from './remote.ts';
 import { pageVisitor } from './tags.ts';
 
 // The specification says 404. GHCR has been seen to redirect to a web page.
 const NO_API_STATUSES = [303, 400, 404, 405, 406, 501];
 
-/** From the referrers API, and where that is missing or lists nothing, from the tag that stands in for it. */
+/**
+ * From the referrers API and from the tag that stands in for it. A registry may have gained the API after an image was
+ * signed, so what one of them lists says nothing about the other. Where both list an entry, the registry's word counts.
+ */
 export async function listReferrers(remote: Remote, subject: Digest): Promise<readonly Descriptor[]> {
-  const { referrersApi } = remote.connection;
-  const fromApi = lazy(() => askApi(remote, subject));
-  const fromTag = lazy(() => readReferrersTag(remote, subject));
-  const hasApi = referrersApi.get(remote.path) ?? [...referrersApi.values()].at(-1);
-  if (hasApi === undefined) await allFinished([fromApi(), fromTag()]);
-  // One host can serve repositories of both kinds, so what we know only decides which is asked first.
-  const [first, second] = hasApi === false ? [fromTag, fromApi] : [fromApi, fromTag];
-  const found = (await first()) ?? [];
-  return found.length > 0 ? found : ((await second()) ?? []);
+  const [fromTag, fromApi = []] = await allFinished([readReferrersTag(remote, subject), askApi(remote, subject)]);
+  return uniqueByDigest([...fromTag, ...fromApi]);
 }
 
 /** Stores manifests that name `subject`, and ends only once the registry lists them all. */
@@ -69,18 +65,11 @@ async function askApi(remote: Remote, subject: Digest): Promise<Descriptor[] | u
   for (;;) {
     if (!page.ok) throw remote.failure(`list the signatures of ${subject}`, page);
     referrersApi.set(remote.path, true);
-    entries.push(...entriesIn(page, remote.name));
+    entries.push(...(readableEntries(page) ?? childrenOf(parseManifest(page.body, remote.name))));
     const next = nextPage(page);
     if (!next) return entries;
     page = await send({ ...request, url: visit(next) });
   }
-}
-
-/** Anyone who may push can add an entry that we cannot read, such as one by sha512. It must not hide the others. */
-function entriesIn({ body }: HttpResponse, where: string): readonly Descriptor[] {
-  const json = tryParseJson(body.toString());
-  if (isRecord(json) && Array.isArray(json.manifests)) return json.manifests.filter(isDescriptor);
-  return childrenOf(parseManifest(body, where));
 }
 
 /** Some front ends answer any unknown path with 200 and a web page. */

@@ -76,7 +76,8 @@ export function createRepository(remote: Remote): Repository {
     },
     blob(blob) {
       const read = () => readWholeBlob(blob, openBlob, name);
-      return blob.size <= LARGEST_KEPT_BLOB ? blobs(blob.digest, read) : read();
+      // By size too, or a descriptor that lies about it would fail the honest ones that are read with it.
+      return blob.size <= LARGEST_KEPT_BLOB ? blobs(`${blob.digest} ${blob.size}`, read) : read();
     },
     async putManifest(content, tag) {
       await storeManifest(remote, content, tag);
@@ -97,8 +98,8 @@ export function createRepository(remote: Remote): Repository {
 }
 
 /** Shares work under way, and keeps its result. A failure or an absence may pass, so neither is kept. */
-function keptByDigest<T>(): (digest: Digest, work: () => Promise<T>) => Promise<T> {
-  const kept = new Map<Digest, Promise<T>>();
+function keptByDigest<T>(): (digest: string, work: () => Promise<T>) => Promise<T> {
+  const kept = new Map<string, Promise<T>>();
   return (digest, work) => {
     const known = kept.get(digest);
     if (known) return known;

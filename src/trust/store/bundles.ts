@@ -2,7 +2,7 @@
 import { BUNDLE_V03_MEDIA_TYPE, type Bundle, bundleFromJSON, bundleToJSON } from '@sigstore/bundle';
 import { allFinished } from '../../core/concurrency.ts';
 import { tryParseJson } from '../../core/data.ts';
-import { blobsOf, createManifest, uniqueByDigest } from '../../oci/manifest.ts';
+import { blobsOf, createManifest } from '../../oci/manifest.ts';
 import type { Repository } from '../../oci/registry/repository.ts';
 import { type Descriptor, MEDIA_TYPES } from '../../oci/types.ts';
 import { kindOf, type StatementKind } from '../attestations/statement.ts';
@@ -35,7 +35,7 @@ export async function attachBundles(
 }
 
 export const listBundles: Lister = async (repository, digest, wanted) => {
-  const referrers = uniqueByDigest(await repository.referrers(digest));
+  const referrers = await repository.referrers(digest);
   return referrers.filter((entry) => mayHold(entry, wanted)).map((entry) => () => download(repository, entry, wanted));
 };
 
@@ -60,8 +60,8 @@ async function download(repository: Repository, entry: Descriptor, wanted: reado
  * In the fallback tag cosign gives none, and the type of the empty config in place of the bundle's.
  */
 function mayHold(labels: Pick<Descriptor, 'artifactType' | 'annotations'>, wanted: readonly StatementKind[]): boolean {
-  const type = String(labels.artifactType || MEDIA_TYPES.empty);
+  const type = labels.artifactType || MEDIA_TYPES.empty;
   const predicateType = labels.annotations?.[PREDICATE_ANNOTATION];
-  if (type !== MEDIA_TYPES.empty && !type.startsWith(ANY_BUNDLE)) return false;
+  if (typeof type !== 'string' || (type !== MEDIA_TYPES.empty && !type.startsWith(ANY_BUNDLE))) return false;
   return !predicateType || wanted.some((kind) => kind === kindOf(predicateType));
 }

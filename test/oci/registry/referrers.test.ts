@@ -18,12 +18,13 @@ async function setUp(referrers) {
 }
 
 describe('with the referrers API', () => {
-  test('attaching writes no tag, and later lists take one request', async () => {
+  test('attaching writes no tag', async () => {
     const { client, direct, digest, a, b, notes, drain } = await setUp(true);
     const repository = client();
     await repository.attach(digest, [a, b]);
+    expect(drain()).toEqual(['PUT manifests', 'PUT manifests', 'GET referrers']);
     expect(await notes(repository)).toEqual(['a', 'b']);
-    expect(drain()).toEqual(['PUT manifests', 'PUT manifests', 'GET referrers', 'GET referrers']);
+    expect(drain().sort()).toEqual(['GET manifests', 'GET referrers']);
     expect(await direct.tags()).toEqual([]);
   });
 
@@ -48,12 +49,32 @@ describe('with the referrers API', () => {
     await expect(notes()).rejects.toMatchObject({ code: 'REGISTRY_ERROR' });
   });
 
-  test('what was attached before the registry had the API is still found', async () => {
-    const { direct, tag, a, hooks, notes } = await setUp(false);
+  test('what was attached before the registry had the API is found beside what came later', async () => {
+    const { direct, tag, a, b, hooks, notes } = await setUp(false);
     await direct.putManifest(a);
     await direct.putManifest(createIndex([describeReferrer(a)]), tag);
-    hooks.before = (seen) => isListing(seen) && { status: 200, body: createIndex([]).bytes };
-    expect(await notes()).toEqual(['a']);
+    hooks.before = (seen) => isListing(seen) && { status: 200, body: createIndex([describeReferrer(b)]).bytes };
+    expect(await notes()).toEqual(['a', 'b']);
+  });
+
+  test('junk in the tag hides nothing, but a tag that cannot be read is no empty list', async () => {
+    const { client, digest, tag, a, b, hooks, notes } = await setUp(true);
+    await client().attach(digest, [a]);
+    const notesWith = (answer) => {
+      hooks.before = ({ path }) => path.endsWith(`/manifests/${tag}`) && answer;
+      return notes();
+    };
+    const relabelled = { ...describeReferrer(a), annotations: { note: 'false' } };
+    const manifests = [
+      { ...describeReferrer(b), digest: `sha512:${'0'.repeat(128)}` },
+      relabelled,
+      describeReferrer(b),
+    ];
+    expect(await notesWith({ status: 200, body: { schemaVersion: 2, manifests } })).toEqual(['a', 'b']);
+    expect(await notesWith({ status: 200, body: 'junk' })).toEqual(['a']);
+    await expect(notesWith({ status: 503, headers: { 'retry-after': '0' } })).rejects.toMatchObject({
+      code: 'REGISTRY_ERROR',
+    });
   });
 });
 

@@ -265,6 +265,11 @@ describe('legacy signatures', () => {
     [sibling] = await stored.readLegacyLayers(await signed({ files: LEGACY, name: image.name }));
   });
   const annotated = (changes) => ({ ...genuine, annotations: { ...genuine.annotations, ...changes } });
+  function withLogBody(body) {
+    const entry = JSON.parse(genuine.annotations['dev.sigstore.cosign/bundle']);
+    entry.Payload.body = Buffer.from(JSON.stringify(body)).toString('base64');
+    return annotated({ 'dev.sigstore.cosign/bundle': JSON.stringify(entry) });
+  }
   const fromSibling = (key) => annotated({ [key]: sibling.annotations[key] });
 
   it.each([
@@ -278,6 +283,8 @@ describe('legacy signatures', () => {
       'SIGNATURE_UNREADABLE',
       () => annotated({ 'dev.sigstore.cosign/bundle': '{' }),
     ],
+    ['with a false size', 'SIGNATURE_UNREADABLE', () => ({ ...genuine, size: genuine.size + 1 })],
+    ['with a log entry of no kind', 'SIGNATURE_UNREADABLE', () => withLogBody({ kind: { toString: 0 } })],
     ['with no annotations', 'SIGNATURE_UNREADABLE', () => ({ ...genuine, annotations: undefined })],
   ])('refuses one %s, and still finds a good one behind it', async (_, code, layer) => {
     await stored.writeLegacyLayers(image, [layer()]);
@@ -453,6 +460,16 @@ describe('the registry', () => {
       if (path.includes('/referrers/')) return { status: 200, body: { schemaVersion: 2, manifests } };
       return path.includes('/manifests/sha256-') ? { status: 404 } : undefined;
     };
+    await expect(verify(image.reference)).resolves.toBeDefined();
+  });
+
+  it('cannot hide what the fallback tag lists behind junk in the referrers API', async () => {
+    const manifests = [
+      image.image.root,
+      { ...image.image.root, digest: digestOf('odd'), artifactType: { toString: 0 } },
+    ];
+    proxy.hooks.before = ({ path }) =>
+      path.includes('/referrers/') && { status: 200, body: { schemaVersion: 2, manifests } };
     await expect(verify(image.reference)).resolves.toBeDefined();
   });
 

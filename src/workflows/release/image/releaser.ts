@@ -65,7 +65,7 @@ export function imageReleaser(services: Services, image: ImageUnit, { readCache 
   };
 }
 
-/** One request, which spares a run with nothing to do from verifying every image. `audit` does that. */
+/** One listing, which spares a run with nothing to do from verifying every image. `audit` does that. */
 async function listsReleaseAttestation(repository: Repository, digest: Digest): Promise<boolean> {
   const types = (await repository.referrers(digest)).flatMap(({ annotations }) => Object.values(annotations ?? {}));
   return types.some((type) => kindOf(type) === 'release');
