@@ -51,6 +51,16 @@ maxSize: 1.5 MiB`);
     expect(() => parse(text)).toThrow(expect.objectContaining({ where, message: expect.stringContaining(message) }));
   });
 
+  it('takes JSON keys in any letter case, but not the names of tools', () => {
+    const commands = [{ Name: 'a', command: 'x', ExpectedOutput: ['A'], envvars: [{ Key: 'PATH', Value: '/' }] }];
+    const suite = parse(JSON.stringify({ CommandTests: commands, Tools: { User: '*' } }), 'tests.json');
+    expect(suite).toMatchObject({
+      commandTests: [{ name: 'a', expectedOutput: ['A'], envVars: [{ key: 'PATH', value: '/' }] }],
+      tools: { User: { version: '*' } },
+      warnings: [],
+    });
+  });
+
   it('warns, in JSON, of unknown keys and of the default that differs', () => {
     const text = JSON.stringify({ _note: 'x', fileExistenceTests: [{ name: 'a', path: '/a', why: 'x' }] }, null, '\t');
     expect([...parse(text, 'tests.JSON').warnings].sort()).toEqual([

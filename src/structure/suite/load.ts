@@ -6,7 +6,7 @@ import { UsageError } from '../../core/errors.ts';
 import { type Path, validate } from '../../syntax/validate.ts';
 import { dataOf, locate, parseYaml } from '../../syntax/yaml.ts';
 import { readText } from '../../sys/files.ts';
-import { type SuiteData, suiteSchema } from './schema.ts';
+import { SUITE_KEYS, type SuiteData, suiteSchema } from './schema.ts';
 
 /** One file of structure tests. */
 export interface Suite extends SuiteData {
@@ -36,6 +36,7 @@ export function parseSuite(text: string, name: string, folder: string): Suite {
       hint: 'Give it its own file.',
     });
   }
+  if (isJson) respellKeys(document);
   keepAsWritten(document);
   const where = (path: Path) => locate(file, document, path);
   const data = dataOf(file, document);
@@ -56,8 +57,7 @@ function keepAsWritten(document: Document.Parsed): void {
     Pair: (_, pair, above) => {
       if (pair.value !== null && !isNull(pair.value)) return undefined;
       // A tool with no version is still asked for.
-      const owner = above.at(-2);
-      if (!(isRecord(owner) && String(owner.key) === 'tools')) return visit.REMOVE;
+      if (!isAmongTools(above)) return visit.REMOVE;
       pair.value = new Scalar('*');
       return undefined;
     },
@@ -66,6 +66,22 @@ function keepAsWritten(document: Document.Parsed): void {
       else if (['number', 'boolean'].includes(typeof scalar.value)) scalar.value = scalar.source;
     },
   });
+}
+
+/** The original takes JSON keys in any letter case. Ignored as unknown, `ExpectedOutput` would check nothing. */
+function respellKeys(document: Document.Parsed): void {
+  const spellings = new Map(SUITE_KEYS.map((key) => [key.toLowerCase(), key]));
+  visit(document, {
+    Pair: (_, { key }, above) => {
+      if (isScalar(key) && !isAmongTools(above)) key.value = spellings.get(String(key).toLowerCase()) ?? key.value;
+    },
+  });
+}
+
+/** Whether the pair below these nodes has a program's name for its key. */
+function isAmongTools(above: readonly unknown[]): boolean {
+  const owner = above.at(-2);
+  return isRecord(owner) && String(owner.key) === 'tools';
 }
 
 function isNull(node: unknown): boolean {

@@ -105,6 +105,8 @@ const tool = z
   .union([range, z.strictObject({ version: range.default('*'), args: z.array(text).optional() })])
   .transform((written) => (typeof written === 'string' ? { version: written, args: undefined } : written));
 
+const licenseTest = z.strictObject({ debian: flag.default(false), files: list(filled) });
+
 export const suiteSchema = z.strictObject({
   schemaVersion: z.literal('2.0.0', 'only 2.0.0 is read').optional(),
   globalEnvVars: list(pair),
@@ -112,18 +114,22 @@ export const suiteSchema = z.strictObject({
   commandTests: list(commandTest),
   fileContentTests: list(contentTest),
   fileExistenceTests: list(existenceTest),
-  licenseTests: list(z.strictObject({ debian: flag.default(false), files: list(filled) })),
+  licenseTests: list(licenseTest),
   metadataTest: metadataTest.prefault({}),
   tools: z.record(filled, tool).default({}),
   maxSize: size.optional(),
 });
 
+const SECTIONS = [suiteSchema, runOptions, commandTest, contentTest, existenceTest, licenseTest, metadataTest, pair];
+
+/** The keys of a file and of its sections. */
+export const SUITE_KEYS = SECTIONS.flatMap(({ shape }) => Object.keys(shape));
+
 export type SuiteData = z.output<typeof suiteSchema>;
 export type CommandTest = z.output<typeof commandTest>;
 export type ExistenceTest = z.output<typeof existenceTest>;
-export type ContentTest = z.output<typeof contentTest>;
 export type MetadataTest = z.output<typeof metadataTest>;
-export type LicenseTest = SuiteData['licenseTests'][number];
+export type LicenseTest = z.output<typeof licenseTest>;
 export type Tool = z.output<typeof tool>;
 export type Pair = z.output<typeof pair>;
 export type Expectation = z.output<typeof expectation>;
