@@ -6,9 +6,9 @@ import { jsonOf } from '../../structure/reports/json.ts';
 import { junitOf } from '../../structure/reports/junit.ts';
 import type { TestResult, TestRun } from '../../structure/results.ts';
 import { explanationOf, having, refusalOf, resultsOf, summaryOf } from '../../structure/verdict.ts';
-import { writeAtomically } from '../../sys/files.ts';
 import { DRIVERS, runStructureTests, type TestOptions } from '../../workflows/test.ts';
 import { type Define, type Invocation, type Outcome, repeated, withExamples } from '../command.ts';
+import { writeReport } from '../report-file.ts';
 import { createStyle, indent, type Style } from '../style.ts';
 
 interface Flags {
@@ -90,7 +90,7 @@ async function test({ system, cwd, flags, style }: Invocation<Flags>): Promise<O
   });
   const json = jsonOf(run);
   const report = flags.output === 'junit' ? junitOf([run], flags.junitSuiteName) : `${JSON.stringify(json, null, 2)}\n`;
-  if (flags.testReport) await writeAtomically(resolve(cwd, flags.testReport), report);
+  if (flags.testReport) await writeReport(resolve(cwd, flags.testReport), report);
 
   const printsReport = flags.output !== 'text' && !flags.testReport;
   const text = printsReport ? report : flags.quiet ? '' : render(run, flags.color ? style : createStyle(false));

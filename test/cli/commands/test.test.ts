@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
@@ -25,6 +25,14 @@ async function test(args, more = {}) {
 }
 
 describe('goldseal test', () => {
+  it('writes a report through a link, as /dev/stdout is one, and does not replace it', async () => {
+    const { layout } = await makeLayout({ files });
+    const folder = tempFolder({ target: '' });
+    symlinkSync('target', join(folder, 'link'));
+    await test(['-i', layout, '-c', 'pass.yaml', '--test-report', join(folder, 'link')]);
+    expect(JSON.parse(readFileSync(join(folder, 'target'), 'utf8'))).toMatchObject({ Pass: 1 });
+  });
+
   it('prints results and writes a JUnit report as well', async () => {
     const { layout } = await makeLayout({ files });
     const flags = [
