@@ -64,7 +64,7 @@ export function uniqueRepository(): string {
 /** Podman and buildah refuse Docker's media types in an OCI manifest. */
 function ociType(mediaType: string): string {
   const compression = /gzip|zstd/.exec(mediaType)?.[0];
-  return `application/vnd.oci.image.layer.v1.tar${compression ? `+${compression}` : ''}`;
+  return MEDIA_TYPES.plainLayer + (compression ? `+${compression}` : '');
 }
 
 function pathOf(digest: Digest): string {

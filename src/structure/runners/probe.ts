@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import type { Platform } from '../../core/platform.ts';
 import { tarOf } from '../../oci/layers/tar.ts';
 import { describeBlob } from '../../oci/manifest.ts';
+import { MEDIA_TYPES } from '../../oci/types.ts';
 import type { System } from '../../sys/system.ts';
 import { exitProgram } from './exit-program.ts';
 import type { RunnableImage, Runner } from './types.ts';
@@ -30,7 +31,7 @@ export async function canRun(system: System, runner: Runner, platform: Platform)
 
 async function imageOf(platform: Platform, program: Buffer): Promise<RunnableImage> {
   const bytes = await tarOf('probe', 0o755, program);
-  const layer = describeBlob('application/vnd.oci.image.layer.v1.tar', bytes);
+  const layer = describeBlob(MEDIA_TYPES.plainLayer, bytes);
   return {
     platform,
     manifest: { layers: [layer] },

@@ -16,7 +16,6 @@ import { readBytes, writeAtomically } from '../../sys/files.ts';
 /** The files of an archive, by path. */
 type Members = ReadonlyMap<string, Descriptor>;
 
-const LAYER = 'application/vnd.oci.image.layer.v1.tar';
 const COMPRESSIONS: Readonly<Record<string, string>> = { '1f8b': '+gzip', '28b5': '+zstd' };
 
 /** Turns a `docker save` archive or a tarred layout, compressed or not, into a layout in `folder`. */
@@ -76,7 +75,7 @@ async function storeBlob(content: Bytes, folder: string, signal: AbortSignal): P
   await pipeline(measured, createWriteStream(draft), { signal });
   const digest = digestFromHex(hash.digest('hex'));
   await rename(draft, blobPath(folder, digest));
-  return { mediaType: LAYER + (COMPRESSIONS[magic] ?? ''), digest, size };
+  return { mediaType: MEDIA_TYPES.plainLayer + (COMPRESSIONS[magic] ?? ''), digest, size };
 }
 
 // https://github.com/moby/docker-image-spec/blob/main/spec.md#combined-image-json--filesystem-changeset-format
