@@ -9,6 +9,7 @@ import { github } from './formats/github.ts';
 import { gitlab } from './formats/gitlab.ts';
 import { helmTemplates, isTemplate } from './formats/helm-templates.ts';
 import { manifests } from './formats/manifests.ts';
+import { plainText } from './formats/plain-text.ts';
 import { terraform } from './formats/terraform.ts';
 
 /** The first that claims a file reads it. */
@@ -22,11 +23,11 @@ const FORMATS: readonly Format[] = [
   manifests,
   dockerfile,
   dotenv,
+  plainText,
 ];
 
 const YAML = /\.ya?ml$/;
 const GENERATED = /[.-]lock\.(ya?ml|json)$|(^|\/)goldseal\.ya?ml$/;
-const SCRIPT = /\.(sh|bash|mk|ps1)$|(^|\/)(makefile|jenkinsfile|justfile|earthfile|tiltfile)$/;
 const STARTS_AS_DOCKERFILE = /^(?:[ \t]*(?:#.*|ARG[ \t].*)?\r?\n){0,1000}[ \t]*FROM\s/i;
 
 /** The format of a file. One that the user named is read even if its name says nothing. */
@@ -37,13 +38,8 @@ export function formatOf(path: string, context: Context, isNamed: boolean): Form
   if (YAML.test(lower)) return GENERATED.test(lower) ? undefined : yamlFormat(path, context);
   if (lower.endsWith('.json'))
     return !GENERATED.test(lower) && holdsContainers(context.read(path)) ? manifests : undefined;
-  if (!isNamed || isScript(path) || /\.(md|rst|adoc)$/.test(lower)) return undefined;
+  if (!isNamed || /\.(md|rst|adoc)$/.test(lower)) return undefined;
   return STARTS_AS_DOCKERFILE.test(context.read(path) ?? '') ? dockerfile : yamlFormat(path, context);
-}
-
-/** Scripts are never edited, but the images that they name are reported. */
-export function isScript(path: string): boolean {
-  return SCRIPT.test(path.toLowerCase());
 }
 
 function yamlFormat(path: string, context: Context): Format | undefined {

@@ -19,3 +19,13 @@ export function applyEdits(text: string, edits: readonly Edit[]): string {
   }
   return result + text.slice(offset);
 }
+
+export function groupedByFile<T extends { readonly file: string }>(items: readonly T[]): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(item.file) ?? [];
+    groups.set(item.file, group);
+    group.push(item);
+  }
+  return groups;
+}

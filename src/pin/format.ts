@@ -20,6 +20,8 @@ export interface Findings {
   readonly includes?: readonly string[];
   /** Files that may use what this one defines. They are read too, so that an edit does them no harm. */
   readonly neighbours?: readonly string[];
+  /** Nothing in the file is known to be an image, so having no uses says nothing about it. */
+  readonly isPlainText?: boolean;
 }
 
 /** A place that names an image. */

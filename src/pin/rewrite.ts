@@ -1,6 +1,6 @@
 import { memoize } from '../core/concurrency.ts';
 import { writtenPieces } from '../syntax/traced.ts';
-import { applyEdits, type Edit, keyOf } from './edit.ts';
+import { applyEdits, type Edit, groupedByFile, keyOf } from './edit.ts';
 import { optionsFor, type Target } from './options.ts';
 import { type FoundReference, type Scan, scanFiles } from './scan.ts';
 import { type Sharing, sharingIn } from './sharing.ts';
@@ -117,14 +117,4 @@ function filesOf({ use }: FoundReference): string[] {
 
 function byFile({ references, bystanders }: Scan): Map<string, FoundReference[]> {
   return groupedByFile([...references, ...bystanders]);
-}
-
-export function groupedByFile<T extends { readonly file: string }>(items: readonly T[]): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(item.file) ?? [];
-    groups.set(item.file, group);
-    group.push(item);
-  }
-  return groups;
 }

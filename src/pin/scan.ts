@@ -1,11 +1,10 @@
 import { memoize } from '../core/concurrency.ts';
-import { UsageError } from '../core/errors.ts';
 import { lineFinder } from '../core/text.ts';
-import type { Files, Gap } from '../syntax/files.ts';
+import { type Files, type Gap, gapOf } from '../syntax/files.ts';
 import { ignoreFinder } from '../syntax/ignore-comment.ts';
 import { type Written, writtenPieces } from '../syntax/traced.ts';
 import type { Lookup } from '../syntax/variables.ts';
-import { formatOf, isScript } from './classify.ts';
+import { formatOf } from './classify.ts';
 import { type Context, createContext } from './context.ts';
 import type { Findings, Use } from './format.ts';
 import { type Reading, read } from './reference.ts';
@@ -80,12 +79,10 @@ export async function scanFiles(sources: Sources, earlier: ReadonlyMap<string, F
 async function scanFile(path: string, context: Context, isNamed: boolean): Promise<Findings | undefined> {
   try {
     const format = formatOf(path, context, isNamed);
-    if (!format) return isScript(path) && context.read(path) !== undefined ? { uses: [] } : undefined;
-    if (context.read(path) === undefined) return undefined;
+    if (!format || context.read(path) === undefined) return undefined;
     return await format.scan(path, context);
   } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
-    return { uses: [], gaps: [{ kind: 'unreadable', where: error.where ?? path, message: error.message }] };
+    return { uses: [], gaps: [gapOf(error, path)] };
   }
 }
 

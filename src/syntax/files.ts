@@ -1,3 +1,5 @@
+import { UsageError } from '../core/errors.ts';
+
 /** A repository, as the readers that follow includes see it. Paths are from its root, with `/`. */
 export interface Files {
   /** Undefined where there is no such file. Throws where it is too large, unreadable or outside the repository. */
@@ -13,4 +15,10 @@ export interface Gap {
   /** `file:line`, or the file alone. */
   readonly where: string;
   readonly message: string;
+}
+
+/** One bad file does not stop the rest. `where` is for an error that names no place; any other failure goes on up. */
+export function gapOf(error: unknown, where: string): Gap {
+  if (!(error instanceof UsageError)) throw error;
+  return { kind: 'unreadable', where: error.where ?? where, message: error.message };
 }

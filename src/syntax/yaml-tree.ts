@@ -1,4 +1,4 @@
-import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isPair, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { UsageError } from '../core/errors.ts';
 import { given, standingIn, type Traced, written } from './traced.ts';
 import { parseYaml } from './yaml.ts';
@@ -30,6 +30,8 @@ export interface YamlList extends Placed {
 
 /** YAML with aliases and merge keys resolved, in which every value still knows its place. */
 export type YamlNode = YamlScalar | YamlMap | YamlList;
+
+type ParsedPair = YAMLMap.Parsed['items'][number];
 
 interface Anchored {
   readonly node: YamlNode;
@@ -96,13 +98,18 @@ function treeOf(source: ParsedNode, reader: Reader): YamlNode {
   if (isAlias(source)) return aliased(source.source, place, reader);
   const sizeBefore = reader.size++;
   const node: YamlNode = isMap(source)
-    ? { kind: 'map', ...place, entries: entriesFrom(source, reader) }
+    ? { kind: 'map', ...place, entries: entriesFrom(source.items, reader) }
     : isSeq(source)
-      ? { kind: 'list', ...place, items: source.items.map((item) => treeOf(item, reader)), tag: source.tag }
+      ? { kind: 'list', ...place, items: source.items.map((item) => itemFrom(item, place, reader)), tag: source.tag }
       : scalarFrom(source, place, reader);
   if (!source.anchor) return node;
   reader.anchors.set(source.anchor, { node, size: reader.size - sizeBefore });
   return marked(node, `&${source.anchor}`, place);
+}
+
+/** The items of an `!!omap` or `!!pairs` are bare pairs, which have no place of their own. */
+function itemFrom(item: ParsedNode | ParsedPair, list: Placed, reader: Reader): YamlNode {
+  return isPair(item) ? { kind: 'map', ...list, entries: entriesFrom([item], reader) } : treeOf(item, reader);
 }
 
 function aliased(name: string, place: Placed, reader: Reader): YamlNode {
@@ -122,9 +129,9 @@ function marked(node: YamlNode, name: string, place: Placed): YamlNode {
 }
 
 // https://yaml.org/type/merge.html
-function entriesFrom(map: YAMLMap.Parsed, reader: Reader): Map<string, YamlNode> {
+function entriesFrom(pairs: readonly ParsedPair[], reader: Reader): Map<string, YamlNode> {
   const entries = new Map<string, YamlNode>();
-  for (const { key, value } of map.items) {
+  for (const { key, value } of pairs) {
     const name = isScalar(key) && !key.anchor ? key.source : key && scalarAt(treeOf(key, reader))?.text;
     if (!value || typeof name !== 'string') continue;
     const child = treeOf(value, reader);

@@ -3,9 +3,12 @@ import { readDotenv } from '../../syntax/dotenv.ts';
 import type { Files } from '../../syntax/files.ts';
 import { after, isKnown, type Traced } from '../../syntax/traced.ts';
 import { expandVariables, type Lookup, lookupAmong } from '../../syntax/variables.ts';
-import { at, entriesOf, itemsOf, valuesOf, type YamlNode } from '../../syntax/yaml-tree.ts';
+import { at, entriesOf, itemsOf, scalarAt, valuesOf, type YamlNode, type YamlScalar } from '../../syntax/yaml-tree.ts';
 import { type Format, type Use, useOf } from '../format.ts';
 import { isImageKey, tentative } from '../tentative.ts';
+import { type Walk, walkFrom } from '../walk.ts';
+
+const ELSEWHERE = /^(\w+:\/\/|git@|\/)/;
 
 export const compose: Format = {
   named: /(^|[/._-])compose([._-][^/]*)?\.ya?ml$/,
@@ -15,19 +18,48 @@ export const compose: Format = {
       /^(version|name|services|volumes|networks|secrets|configs|include|x-.*)$/.test(key),
     ) &&
     valuesOf(at(document, 'services')).some((service) => at(service, 'image')?.kind === 'scalar'),
-  scan(path, context) {
-    const lookup = dotenvLookup(posix.join(posix.dirname(path), '.env'), context);
-    const usesWith = (variables: Lookup) =>
-      context.trees(path).flatMap((document) => documentUses(document, (value) => expandVariables(value, variables)));
-    // A default that .env overrides is what runs wherever that line is missing.
-    const defaults = usesWith(() => undefined).filter(({ value }) => isKnown(value));
-    return { uses: [...usesWith(lookup), ...defaults.map((use) => ({ ...use, isTentative: true }))] };
-  },
+  scan: (path, context) => walkFrom(path, context, (walk) => fileUses(path, [dotenvBeside(path)], walk)),
 };
 
-export function dotenvLookup(path: string, files: Files): Lookup {
-  const values = new Map(readDotenv(files.read(path) ?? '', path).map(({ name, value }) => [name, value]));
+/** Where several files set a variable, the last wins. */
+export function dotenvLookup(paths: readonly string[], files: Files): Lookup {
+  const assignments = paths.flatMap((path) => readDotenv(files.read(path) ?? '', path));
+  const values = new Map(assignments.map(({ name, value }) => [name, value]));
   return lookupAmong((name) => values.get(name));
+}
+
+function dotenvBeside(path: string): string {
+  return posix.join(posix.dirname(path), '.env');
+}
+
+function fileUses(path: string, envFiles: readonly string[], walk: Walk): Use[] {
+  if (!walk.isFirst(path)) return [];
+  const documents = walk.context.trees(path);
+  const usesWith = (variables: Lookup) =>
+    documents.flatMap((document) => documentUses(document, (value) => expandVariables(value, variables)));
+  // A default that .env overrides is what runs wherever that line is missing.
+  const defaults = usesWith(() => undefined).filter(({ value }) => isKnown(value));
+  return [
+    ...usesWith(dotenvLookup(envFiles, walk.context)),
+    ...defaults.map((use) => ({ ...use, isTentative: true })),
+    ...documents.flatMap(otherFiles).flatMap((include) => includedUses(include, envFiles, walk)),
+  ];
+}
+
+// https://docs.docker.com/reference/compose-file/include/
+function otherFiles(document: YamlNode): YamlScalar[] {
+  const included = itemsOf(at(document, 'include')).flatMap((entry) => itemsOf(at(entry, 'path') ?? entry));
+  const extended = valuesOf(at(document, 'services')).map((service) => at(service, 'extends', 'file'));
+  return [...included, ...extended].flatMap((node) => scalarAt(node) ?? []);
+}
+
+function includedUses(include: YamlScalar, envFiles: readonly string[], walk: Walk): readonly Use[] {
+  if (ELSEWHERE.test(include.text)) {
+    walk.passOver(include);
+    return [];
+  }
+  const path = posix.join(posix.dirname(include.file), include.text);
+  return walk.follow(include, path, () => fileUses(path, [dotenvBeside(path), ...envFiles], walk));
 }
 
 function documentUses(document: YamlNode, expand: (value: Traced) => Traced): Use[] {

@@ -8,7 +8,7 @@ import { compose, dotenvLookup } from './compose.ts';
 export const dotenv: Format = {
   named: /(^|\/)\.env([._-][^/]+)?$|\.env$/,
   scan(file, context) {
-    const lookup = dotenvLookup(file, context);
+    const lookup = dotenvLookup([file], context);
     const uses = readDotenv(context.read(file) ?? '', file).flatMap(({ name, value, offset }) =>
       tentative(name, { file, offset, value: expandVariables(value, lookup) }),
     );

@@ -2,32 +2,19 @@ import { posix } from 'node:path';
 import { containerImages, evaluate, type GithubScope } from '../../syntax/github.ts';
 import { after } from '../../syntax/traced.ts';
 import { at, entriesOf, itemsOf, scalarAt, valuesOf, type YamlNode } from '../../syntax/yaml-tree.ts';
-import type { Context } from '../context.ts';
 import { type Format, type Use, useOf } from '../format.ts';
 import { isImageKey, tentative } from '../tentative.ts';
+import { type Walk, walkFrom } from '../walk.ts';
 import { scanDockerfile } from './dockerfile.ts';
-
-interface Walk {
-  readonly context: Context;
-  /** Each file with the inputs that it was called with. */
-  readonly calls: Set<string>;
-  readonly includes: Set<string>;
-}
 
 export const github: Format = {
   named: /(^|\/)\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$|(^|\/)action\.ya?ml$/,
   resembles: (document) => valuesOf(at(document, 'jobs')).some((job) => at(job, 'runs-on') !== undefined),
-  scan(path, context) {
-    const walk: Walk = { context, calls: new Set(), includes: new Set() };
-    return { uses: fileUses(path, undefined, walk), includes: [...walk.includes] };
-  },
+  scan: (path, context) => walkFrom(path, context, (walk) => fileUses(path, undefined, walk)),
 };
 
 function fileUses(path: string, passed: YamlNode | undefined, walk: Walk): Use[] {
-  const call = `${path} ${passed?.file}:${passed?.start}`;
-  if (walk.calls.has(call)) return [];
-  walk.calls.add(call);
-  walk.includes.add(path);
+  if (!walk.isFirst(`${path} ${passed?.file}:${passed?.start}`)) return [];
   return walk.context.trees(path).flatMap((workflow) => {
     const jobs = [...valuesOf(at(workflow, 'jobs')), ...itemsOf(at(workflow, 'runs'))];
     return [...jobs.flatMap((job) => jobUses({ workflow, job, passed }, walk)), ...actionUses(workflow, walk)];
@@ -40,18 +27,32 @@ function jobUses(scope: GithubScope, walk: Walk): Use[] {
   const handedOn = entriesOf(at(job, 'with')).filter(([key]) => isImageKey(key));
   return [
     ...containers.flatMap((container) => containerImages(container, scope)).flatMap((image) => useOf(image)),
-    ...[job, ...itemsOf(at(job, 'steps'))].flatMap((caller) => calledUses(caller, scope, walk)),
+    ...workflowUses(job, walk),
+    ...itemsOf(at(job, 'steps')).flatMap((step) => stepUses(step, scope, walk)),
     ...handedOn.flatMap(([key, node]) => useOf(node).flatMap((use) => tentative(key, use))),
   ];
 }
 
-/** `uses` names an image, a local action or workflow, or one elsewhere, which is not followed. */
-function calledUses(caller: YamlNode, scope: GithubScope, walk: Walk): Use[] {
-  const target = scalarAt(caller, 'uses');
+/** A job may call another workflow. */
+function workflowUses(job: YamlNode, walk: Walk): readonly Use[] {
+  const target = scalarAt(job, 'uses');
+  if (!target) return [];
+  const path = posix.normalize(target.text);
+  if (target.text.startsWith('./')) return walk.follow(target, path, () => fileUses(path, at(job, 'with'), walk));
+  walk.passOver(target);
+  return [];
+}
+
+/** A step's `uses` names an image, a local action, or one elsewhere, which is not followed. */
+function stepUses(step: YamlNode, scope: GithubScope, walk: Walk): readonly Use[] {
+  const target = scalarAt(step, 'uses');
   if (!target?.text.startsWith('./')) return evaluate(target, scope).flatMap(dockerUse);
-  const paths = ['', 'action.yml', 'action.yaml'].map((name) => posix.join(target.text, name));
-  const path = paths.find((candidate) => /\.ya?ml$/.test(candidate) && walk.context.read(candidate) !== undefined);
-  return path ? fileUses(path, at(caller, 'with'), walk) : [];
+  const paths = ['action.yml', 'action.yaml'].map((name) => posix.join(target.text, name));
+  const path = paths.find((candidate) => walk.context.read(candidate) !== undefined);
+  if (path) return walk.follow(target, path, () => fileUses(path, at(step, 'with'), walk));
+  // An earlier step may check it out.
+  walk.passOver(target);
+  return [];
 }
 
 // https://docs.github.com/en/actions/reference/workflows-and-actions/metadata-syntax#runsimage
@@ -59,8 +60,7 @@ function actionUses(action: YamlNode, walk: Walk): readonly Use[] {
   const image = scalarAt(action, 'runs', 'image');
   if (!image || image.text.startsWith('docker://')) return image ? dockerUse(image) : [];
   const path = posix.join(posix.dirname(image.file), image.text);
-  walk.includes.add(path);
-  return scanDockerfile(path, walk.context).uses;
+  return walk.follow(image, path, () => scanDockerfile(path, walk.context).uses);
 }
 
 function dockerUse(node: YamlNode): Use[] {

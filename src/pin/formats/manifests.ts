@@ -17,7 +17,7 @@ const PLACEHOLDER = /\$\{[^}]*\}+|\$\([^)]*\)|\$\w+|\{\{.*?\}\}|<<.*?>>/g;
 /** Kubernetes, kustomize and Helm values, which nest in each other, and any other YAML with an `image` key. */
 export const manifests: Format = {
   named: /(^|\/)(kustomization(\.ya?ml)?|values([._-][^/]*)?\.ya?ml)$/,
-  resembles: () => true,
+  resembles: ({ kind }) => kind !== 'scalar',
   scan(path, context) {
     const documents = context.trees(path);
     const defaults = MORE_VALUES.test(path) ? treeIfValid(context, posix.join(path, '../values.yaml')) : undefined;

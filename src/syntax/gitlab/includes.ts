@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { UsageError } from '../../core/errors.ts';
 import { lineFinder } from '../../core/text.ts';
-import type { Files, Gap } from '../files.ts';
+import { type Files, type Gap, gapOf } from '../files.ts';
 import type { YamlFiles } from '../yaml-files.ts';
 import { at, itemsOf, scalarAt, type YamlMap, type YamlNode } from '../yaml-tree.ts';
 import { withInputs } from './inputs.ts';
@@ -71,8 +71,7 @@ function follow(walk: Walk, entry: YamlNode, isConditional: boolean): void {
       addFile(walk, path, inputs, isConditional || hasRules);
     }
   } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
-    walk.gaps.push({ kind: 'unreadable', where: error.where ?? where(), message: error.message });
+    walk.gaps.push(gapOf(error, where()));
   }
 }
 

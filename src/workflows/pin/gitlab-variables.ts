@@ -36,6 +36,7 @@ export async function gitlabVariables(system: System, root: string): Promise<Loo
 
 async function originPath(system: System, root: string): Promise<string | undefined> {
   if (!(await findProgram(system.env, 'git'))) return undefined;
-  const args = ['config', '--file', join(root, '.git', 'config'), 'remote.origin.url'];
+  // In a work tree or a submodule `.git` is a file, which --git-dir follows.
+  const args = ['--git-dir', join(root, '.git'), 'config', '--local', 'remote.origin.url'];
   return parseRemote((await system.run('git', args, { mayFail: true })).stdout)?.path;
 }

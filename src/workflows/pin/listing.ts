@@ -17,7 +17,8 @@ export async function listFiles(system: System, root: string): Promise<Listing> 
   const paths = existsSync(join(root, '.git')) ? await gitFiles(system, root) : undefined;
   if (!paths) {
     const isIgnored = gitignoreOf(root);
-    return { has: (path) => !isIgnored(path), under: (folder) => walk(root, folder, isIgnored) };
+    const under = (folder: string) => (existsSync(`${join(root, folder)}/`) ? walk(root, folder, isIgnored) : []);
+    return { has: (path) => !isIgnored(path), under };
   }
   const listed = new Set(paths.filter((path) => path !== '' && !DOWNLOADED.test(path)));
   return {

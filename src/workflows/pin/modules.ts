@@ -1,6 +1,5 @@
-import { UsageError } from '../../core/errors.ts';
 import type { Edit } from '../../pin/edit.ts';
-import type { Gap } from '../../syntax/files.ts';
+import { type Gap, gapOf } from '../../syntax/files.ts';
 import { parseHcl } from '../../syntax/hcl.ts';
 import { ignoreFinder } from '../../syntax/ignore-comment.ts';
 import { type ModuleCall, moduleCalls } from '../../syntax/terraform.ts';
@@ -26,8 +25,7 @@ export async function scanModules({ files, paths }: Workspace): Promise<ModuleSc
     try {
       modules.push(...(await modulesIn(files.read(file) ?? '', file)));
     } catch (error) {
-      if (!(error instanceof UsageError)) throw error;
-      gaps.push({ kind: 'unreadable', where: error.where ?? file, message: error.message });
+      gaps.push(gapOf(error, file));
     }
   }
   return { modules, gaps };

@@ -2,7 +2,6 @@ import type { ConfigFile } from '../../config/load.ts';
 import { type GoldsealError, RefusalError, UsageError } from '../../core/errors.ts';
 import { formatReference, type PinnedReference } from '../../core/reference.ts';
 import { formatBytes } from '../../core/text.ts';
-import { isScript } from '../../pin/classify.ts';
 import { mentionsIn } from '../../pin/mentions.ts';
 import type { FoundReference } from '../../pin/scan.ts';
 import { SCANNED_FILE_LIMIT } from '../../sys/files.ts';
@@ -88,9 +87,9 @@ function pinnedAmong(references: readonly FoundReference[]): FileReferences['pin
   return [...pinned.values()];
 }
 
-function unreadFiles({ gaps, scanned, workspace }: RepositoryScan): FileReferences['refused'] {
+function unreadFiles({ gaps, scanned, findings, workspace }: RepositoryScan): FileReferences['refused'] {
   const read = new Set(scanned);
-  const unknown = [...workspace.named].filter((path) => !read.has(path) || isScript(path));
+  const unknown = [...workspace.named].filter((path) => !read.has(path) || findings.get(path)?.isPlainText);
   return [
     ...gaps.filter(({ kind }) => kind === 'unreadable'),
     ...unknown.map((where) => ({ where, message: 'this is not a kind of file that goldseal finds images in' })),

@@ -38,3 +38,14 @@ services:
 );
 form('a file with another name', { 'stack.yml': 'services:\n  a:\n    image: ${A:-${B:-«»}}\n' });
 form('devcontainer variables', { '.devcontainer.json': '{ "image": "${localEnv:IMAGE:«»}" }' });
+form(
+  'included files, with the variables of the project that includes them',
+  {
+    'compose.yml': 'include: [db/part.yml, broken.yml]\nservices:\n  a:\n    image: «»\n',
+    '.env': `V=${TAG}\n`,
+    'db/part.yml': `include: [../compose.yml]\nservices:\n  b:\n    image: ${NAME}:\${V}\n`,
+    'db/.env': 'V=overridden\n',
+    'broken.yml': 'a: [',
+  },
+  { paths: ['compose.yml'], warnings: ['broken.yml:1: not read'] },
+);

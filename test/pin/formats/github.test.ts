@@ -59,3 +59,11 @@ form(
   { [CI]: `jobs:\n  a:\n    container: ${NAME}:\${{ github.sha }}\n    steps:\n      - run: docker run ${OLD}\n` },
   { warnings: ['it depends on ${{ github.sha }}', `${CI}:5: cannot pin ${OLD}`] },
 );
+form(
+  'the caller of a workflow that does not parse',
+  {
+    [CI]: 'jobs:\n  a:\n    uses: ./.github/workflows/broken.yml\n  b:\n    container: «»\n',
+    '.github/workflows/broken.yml': 'a: [',
+  },
+  { warnings: ['broken.yml:1: not read'] },
+);

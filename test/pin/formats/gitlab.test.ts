@@ -146,3 +146,15 @@ test('$CI_REGISTRY_IMAGE follows from the origin', async () => {
   const { after } = await setIn(files, { root: repo.folder });
   expect(after[CI]).toBe(`image: $CI_REGISTRY_IMAGE/tooling:1.4.0@${DIGEST}\n`);
 });
+
+test('$CI_REGISTRY_IMAGE follows from the origin in a linked work tree too', async () => {
+  const files = { [CI]: 'image: $CI_REGISTRY_IMAGE/tooling:1.3.0\n' };
+  const repo = createRepo();
+  repo.commit('chore: start', files);
+  repo.git('remote', 'set-url', 'origin', 'git@gitlab.example.com:Platform.git');
+  repo.git('worktree', 'add', '--detach', 'linked');
+  const { written } = await setIn(files, { root: `${repo.folder}/linked` });
+  expect(written).toEqual([CI]);
+});
+
+form('a wildcard include of a folder that is not there', { [CI]: 'include: ci/*.yml\nimage: «»\n' });

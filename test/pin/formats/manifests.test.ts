@@ -137,3 +137,4 @@ form("values that override only the chart's tag", {
   'values.yaml': `a:\n  image:\n    repository: ${NAME}\n    tag: ${TAG}\nimage:\n  repository: ${NAME}\n  tag: ${TAG_ALONE}\n  digest: '«→${DIGEST}»'\n`,
   'values-prod.yaml': `a:\n  image:\n    tag: ${TAG}\nimage:\n  tag: ${TAG_ALONE}«→\n  digest: ${DIGEST}»\n`,
 });
+form('an ordered map', { 'meta.yaml': 'steps: !!omap\n  - build:\n      image: «»\n  - bare\n' });

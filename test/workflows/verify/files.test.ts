@@ -56,6 +56,35 @@ test('follows local workflows and actions', async () => {
   expect((await find(files, ['.github'])).refused).toEqual(['REFERENCE_UNPINNED lint/Dockerfile:1']);
 });
 
+test('names the workflows and local actions that are not in the repository', async () => {
+  const workflow = '.github/workflows/ci.yml';
+  const jobs =
+    'jobs:\n  a: { uses: a/b/.github/workflows/c.yml@v1 }\n  b: { steps: [{ uses: ./fetched }, { uses: a/b@v1 }] }\n';
+  expect(await find({ [workflow]: jobs }, [workflow])).toEqual({
+    pinned: [],
+    refused: [],
+    warnings: [
+      `${workflow}:2: not verified: the include a/b/.github/workflows/c.yml@v1 is not in this repository`,
+      `${workflow}:3: not verified: the include ./fetched is not in this repository`,
+    ],
+  });
+});
+
+test("follows Compose's include and extends", async () => {
+  const service = `services: { s: { image: "${OLD}" } }\n`;
+  const files = {
+    'compose.yaml': `include: [a.yml, { path: [b.yml] }, "oci://${NAME}"]\nservices: { c: { extends: { file: c.yml, service: s } } }\n`,
+    'a.yml': service,
+    'b.yml': service,
+    'c.yml': service,
+  };
+  expect(await find(files, ['compose.yaml'])).toEqual({
+    pinned: [],
+    refused: ['a', 'b', 'c'].map((name) => `REFERENCE_UNPINNED ${name}.yml:1`),
+    warnings: [`compose.yaml:1: not verified: the include oci://${NAME} is not in this repository`],
+  });
+});
+
 test.each([
   ['a variable that only the environment has', { [CI]: 'image: $IMAGE\n' }, `REFERENCE_UNRESOLVED ${CI}:1`],
   ['$CI_REGISTRY outside a job', { [CI]: `image: $CI_REGISTRY/a:1@${PIN.digest}\n` }, `REFERENCE_UNRESOLVED ${CI}:1`],
@@ -67,6 +96,18 @@ test.each([
   ['a missing include', { [CI]: 'include: gone.yml\n' }, `FILE_NOT_READ ${CI}:1`],
   ['a file that does not parse', { 'pod.yaml': 'a: 1\nb: [\n' }, 'FILE_NOT_READ pod.yaml:3'],
   ['a file of no known kind', { 'notes.md': OLD }, 'FILE_NOT_READ notes.md'],
+  [
+    'text that happens to be valid YAML',
+    { 'job.nomad': `job "a" {\n  image = "${OLD}"\n}\n` },
+    'FILE_NOT_READ job.nomad',
+  ],
+  ['a missing Compose include', { 'compose.yml': 'include: [gone.yml]\n' }, 'FILE_NOT_READ compose.yml:1'],
+  [
+    'a missing workflow',
+    { 'w.yml': 'jobs:\n  a: { runs-on: x }\n  b: { uses: ./gone.yml }\n' },
+    'FILE_NOT_READ w.yml:3',
+  ],
+  ["an action's missing Dockerfile", { 'action.yml': 'runs: { image: Dockerfile }\n' }, 'FILE_NOT_READ action.yml:1'],
   ['a script', { 'run.sh': 'true' }, 'FILE_NOT_READ run.sh'],
   ['a template', { 'pod.yaml': 'image: {{ .Values.image }}\n' }, 'REFERENCE_UNRESOLVED pod.yaml:1'],
   ['an ARG with no default', { build: 'ARG A\nFROM $A\n' }, 'REFERENCE_UNRESOLVED build:2'],

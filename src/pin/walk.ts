@@ -1,0 +1,46 @@
+import { UsageError } from '../core/errors.ts';
+import { lineFinder } from '../core/text.ts';
+import { type Gap, gapOf } from '../syntax/files.ts';
+import type { YamlScalar } from '../syntax/yaml-tree.ts';
+import type { Context } from './context.ts';
+import type { Findings, Use } from './format.ts';
+
+/** The way from one file through those that it includes. */
+export interface Walk {
+  readonly context: Context;
+  /** True the first time that it is given a key, so that files which include each other come to an end. */
+  isFirst(key: string): boolean;
+  /** Reads the file that `include` names. One that is missing or does not parse is a gap, and the walk goes on. */
+  follow(include: YamlScalar, path: string, read: () => readonly Use[]): readonly Use[];
+  /** Notes an include that leads out of the repository. */
+  passOver(include: YamlScalar): void;
+}
+
+export function walkFrom(entry: string, context: Context, usesOf: (walk: Walk) => readonly Use[]): Findings {
+  const seen = new Set<string>();
+  const includes = new Set([entry]);
+  const gaps: Gap[] = [];
+  const placeOf = ({ file, start }: YamlScalar) => `${file}:${lineFinder(context.read(file) ?? '')(start)}`;
+  const uses = usesOf({
+    context,
+    isFirst: (key) => !seen.has(key) && Boolean(seen.add(key)),
+    follow(include, path, read) {
+      try {
+        if (context.read(path) === undefined) {
+          throw new UsageError('INCLUDE_INVALID', `the included file ${path} does not exist`);
+        }
+        const found = read();
+        includes.add(path);
+        return found;
+      } catch (error) {
+        gaps.push(gapOf(error, placeOf(include)));
+        return [];
+      }
+    },
+    passOver(include) {
+      const message = `the include ${include.text} is not in this repository`;
+      gaps.push({ kind: 'remote', where: placeOf(include), message });
+    },
+  });
+  return { uses, gaps, includes: [...includes] };
+}
