@@ -42,16 +42,14 @@ export const UNATTENDED: Environment = {
 export const BUFFERED: Environment = { GIT_FLUSH: '0' };
 
 export async function openGit(system: System, root: string): Promise<Git> {
-  // A CI runner often clones as one user and runs the job as another.
-  const settings = [`safe.directory=${await realpath(root)}`, 'core.fsmonitor=false'].flatMap((pair) => ['-c', pair]);
-  const run: Git['run'] = async (args, options = {}) => {
-    const env = { ...UNATTENDED, ...options.env };
-    const result = await system.run('git', [...settings, ...args], { cwd: root, ...options, env, mayFail: true });
-    if (result.exitCode !== 0 && !options.mayFail) throw programFailed(`git ${args[0]}`, result);
-    return result;
-  };
+  const run = await gitIn(system, root);
   const [checkout, remote] = await allFinished([readCheckout(run, root), readRemote(run)]);
   return { system, root, ...checkout, remote, run };
+}
+
+/** Unlike `openGit`, it needs no commit, nor even a repository. */
+export async function remoteAt(system: System, root: string): Promise<Remote | undefined> {
+  return readRemote(await gitIn(system, root));
 }
 
 /** The same clone, speaking to its HTTP remote with a token. */
@@ -83,6 +81,17 @@ export async function isAncestor(git: Git, ancestor: string, descendant: string)
   const result = await git.run(['merge-base', '--is-ancestor', ancestor, descendant], { mayFail: true });
   if (result.exitCode > 1) throw programFailed('git merge-base', result);
   return result.exitCode === 0;
+}
+
+async function gitIn(system: System, root: string): Promise<Git['run']> {
+  // A CI runner often clones as one user and runs the job as another.
+  const settings = [`safe.directory=${await realpath(root)}`, 'core.fsmonitor=false'].flatMap((pair) => ['-c', pair]);
+  return async (args, options = {}) => {
+    const env = { ...UNATTENDED, ...options.env };
+    const result = await system.run('git', [...settings, ...args], { cwd: root, ...options, env, mayFail: true });
+    if (result.exitCode !== 0 && !options.mayFail) throw programFailed(`git ${args[0]}`, result);
+    return result;
+  };
 }
 
 async function readCheckout(run: Git['run'], root: string): Promise<Pick<Git, 'head' | 'branch'>> {

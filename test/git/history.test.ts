@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { openGit, uncommittedChanges } from '../../src/git/git.ts';
+import { openGit, remoteAt, uncommittedChanges } from '../../src/git/git.ts';
 import { readGraph } from '../../src/git/graph.ts';
 import { readLog } from '../../src/git/log.ts';
 import { cleanEnv } from '../support/env.ts';
@@ -75,4 +75,14 @@ it('lists changed and new files', async () => {
 it('says so where there is no repository, or no commit', async () => {
   await expect(openGit(testSystem(), tempFolder())).rejects.toMatchObject({ code: 'NOT_A_REPOSITORY' });
   await expect(openGit(testSystem(), createRepo().folder)).rejects.toMatchObject({ code: 'NO_COMMITS' });
+});
+
+it('finds the remote without a commit and in a worktree, and none outside a repository', async () => {
+  const repo = createRepo();
+  const urlAt = async (folder) => (await remoteAt(testSystem(), folder))?.url;
+  expect(await urlAt(repo.folder)).toBe(repo.origin.folder);
+  repo.commit('feat: x');
+  const worktree = tempFolder();
+  repo.git('worktree', 'add', '--detach', worktree);
+  expect([await urlAt(worktree), await urlAt(tempFolder())]).toEqual([repo.origin.folder, undefined]);
 });

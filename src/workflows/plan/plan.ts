@@ -1,5 +1,5 @@
 import { type Project, selectUnits } from '../../config/project.ts';
-import { parentsOf, withParents } from '../../config/units.ts';
+import { parentsOf, type Unit, withParents } from '../../config/units.ts';
 import { allFinished } from '../../core/concurrency.ts';
 import { openGit } from '../../git/git.ts';
 import type { System } from '../../sys/system.ts';
@@ -9,7 +9,7 @@ import { versionAfter } from '../../version/next.ts';
 import { ownsEverything } from '../../version/ownership.ts';
 import { formatTag } from '../../version/tag-format.ts';
 import { type KnownRefs, prepareClone, readRefs } from './clone.ts';
-import { type Demand, decide, demandOfCommits, demandOfParent } from './decide.ts';
+import { decide, demandOfCommits, demandOfParent } from './decide.ts';
 import { openHistory } from './history.ts';
 import { positionOf } from './position.ts';
 import { readReleases } from './releases.ts';
@@ -33,7 +33,13 @@ export async function planReleases(system: System, project: Project, options: Pl
 export async function refreshPlan(plan: Plan): Promise<Plan> {
   const { planner } = plan;
   const refs = await readRefs(planner.git, planner.options.fetch);
-  return fingerprint(refs) === plan.tagsSeen ? plan : makePlan(planner, refs, plan);
+  return fingerprint(refs) === fingerprint(plan.refs) ? plan : makePlan(planner, refs, plan);
+}
+
+/** The same plan, where these units have had the release that `--bump` asks for. Refreshing it keeps that. */
+export async function withBumpMet(plan: Plan, units: readonly Unit[]): Promise<Plan> {
+  const forced = plan.forced.filter((unit) => !units.includes(unit));
+  return forced.length === plan.forced.length ? plan : makePlan(plan.planner, plan.refs, { ...plan, forced });
 }
 
 export function withBumpAtLeast(plan: Plan, unitPlan: UnitPlan, bump: Bump, reason: string): UnitPlan {
@@ -51,17 +57,23 @@ export function tagName({ tagFormat }: UnitState, version: string): string {
 }
 
 async function makePlan(planner: Planner, refs: KnownRefs, earlier?: Plan): Promise<Plan> {
-  const { git, settings } = planner;
+  const {
+    git,
+    settings,
+    options: { bump },
+  } = planner;
   const { branch, channel, target } = earlier ?? positionOf(git, settings.branches, refs);
   const targetTip = channel ? undefined : refs.branches.get(target.branch ?? '');
   const wantedTip = targetTip ? { ref: `refs/heads/${target.branch}`, object: targetTip } : undefined;
   const releases = await readReleases(planner, refs.tags, wantedTip);
   const { states, unreleased, graph } = await readStates(planner, releases.byUnit, target.channel, targetTip);
+  const forced = states.filter((state) => isForced(planner, state, earlier)).map(({ unit }) => unit);
   const units: UnitPlan[] = [];
   for (const state of states) {
     const parents = units.filter(({ unit }) => parentsOf(state.unit).includes(unit.name));
     const followed = parents.map((parent) => demandOfParent(state, parent, graph));
-    units.push(decide(target.channel, state, [demandOfCommits(state), forced(planner, state, earlier), ...followed]));
+    const byFlag = bump && forced.includes(state.unit) ? { bump, reason: `forced by --bump ${bump}` } : undefined;
+    units.push(decide(target.channel, state, [demandOfCommits(state), byFlag, ...followed]));
   }
   const found = earlier ? [] : await warningsAbout(planner, { units, refs, unreleased, graph, target });
   return {
@@ -74,20 +86,23 @@ async function makePlan(planner: Planner, refs: KnownRefs, earlier?: Plan): Prom
     units,
     warnings: earlier?.warnings ?? [...settings.warnings, ...refs.warnings, ...releases.warnings, ...found],
     planner,
-    tagsSeen: fingerprint(refs),
+    refs,
+    forced,
   };
 }
 
 /** `--bump` asks for one release: not for another when the job is retried, or when a twin has been quicker. */
-function forced({ options: { bump, units = [] }, git }: Planner, state: UnitState, earlier?: Plan): Demand | undefined {
+function isForced({ options: { bump, units = [] }, git }: Planner, state: UnitState, earlier?: Plan): boolean {
   const { unit, last, releases } = state;
-  if (!bump || (units.length > 0 && !units.includes(unit.name))) return undefined;
+  if (!bump || (units.length > 0 && !units.includes(unit.name))) return false;
   const run = git.system.ci?.runUrl;
   const isRetry =
     run !== undefined && releases.some(({ record, commit }) => record?.run === run && commit === git.head);
-  const before = earlier?.units.find((it) => it.unit === unit);
-  const isMet = before !== undefined && (!before.bump || (last?.commit === git.head && last.tag !== before.last?.tag));
-  return isRetry || isMet ? undefined : { bump, reason: `forced by --bump ${bump}` };
+  if (isRetry) return false;
+  if (!earlier) return true;
+  const lastBefore = earlier.units.find((it) => it.unit === unit)?.last;
+  const isJustReleased = last?.commit === git.head && last.tag !== lastBefore?.tag;
+  return earlier.forced.includes(unit) && !isJustReleased;
 }
 
 function fingerprint({ tags }: KnownRefs): string {

@@ -7,6 +7,7 @@ import type { Channel } from '../../version/channel.ts';
 import type { Commit } from '../../version/commit.ts';
 import type { Series } from '../../version/next.ts';
 import type { Release } from '../../version/release.ts';
+import type { KnownRefs } from './clone.ts';
 import type { History } from './history.ts';
 import type { Settings } from './settings.ts';
 
@@ -35,8 +36,10 @@ export interface Plan {
   /** For the caller to report. */
   readonly warnings: readonly string[];
   readonly planner: Planner;
-  /** Tells `refreshPlan` whether anything has changed. */
-  readonly tagsSeen: string;
+  /** The tags and branches that it goes by. */
+  readonly refs: KnownRefs;
+  /** The units that still owe the release which `--bump` asks for. */
+  readonly forced: readonly Unit[];
 }
 
 export interface Target {

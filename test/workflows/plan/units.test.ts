@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { digestOf } from '../../../src/core/digest.ts';
-import { refreshPlan } from '../../../src/workflows/plan/plan.ts';
+import { refreshPlan, withBumpMet } from '../../../src/workflows/plan/plan.ts';
 import { tempFolder } from '../../support/files.ts';
 import { nextVersions, planOf, pushRelease, releasedRepo } from '../../support/plan.ts';
 
@@ -140,6 +140,18 @@ describe('an image that is built on a sibling', () => {
     repo.commit('fix: by hand', { 'images/base/x': '' });
     pushRelease(repo, 'base-v1.0.1');
     expect((await planOf(repo)).byName.runner.reason).toBe('not yet built on base 1.0.1');
+  });
+
+  it('follows no parent whose --bump is met, and stays met itself while it follows one', async () => {
+    const repo = family();
+    const plan = await planOf(repo, { bump: 'major' });
+    const all = plan.units.map(({ unit }) => unit);
+    expect(nextVersions(await withBumpMet(plan, all))).toEqual({});
+    const met = await withBumpMet(plan, [plan.byName.runner.unit]);
+    pushRelease(repo, 'unrelated');
+    for (const later of [met, await refreshPlan(met)]) {
+      expect(nextVersions(later)).toEqual({ base: '2.0.0', runner: '1.0.1', top: '2.0.0' });
+    }
   });
 
   it('brings its parents into the plan, without forcing them', async () => {
