@@ -15,6 +15,7 @@ export interface YamlOptions {
 }
 
 const DEEPEST_NESTING = 200;
+const MOST_MENDED = 50;
 // The library's measure of how far aliases multiply a document.
 const MOST_ALIASES = 10_000;
 
@@ -23,14 +24,25 @@ export function parseYaml(text: string, name: string, options: YamlOptions = {})
   const lineAt = lineFinder(text);
   const invalid = (message: string, offset: number) =>
     new UsageError('YAML_INVALID', message, { where: `${name}:${lineAt(offset)}` });
-  const tokens = [...new Parser().parse(text)];
-  const tooDeep = findTooDeep(tokens);
-  if (tooDeep) throw invalid(`nesting is over the limit of ${DEEPEST_NESTING} levels`, tooDeep.offset);
-  const composer = new Composer({ merge: true, uniqueKeys: !options.allowDuplicateKeys, logLevel: 'silent' });
-  const documents = [...composer.compose(tokens, true, text.length)];
-  const error = documents.flatMap((document) => document.errors)[0];
-  if (error) throw invalid(error.message, error.pos[0]);
-  return { name, documents, lineAt };
+  for (let source = text, mended = 0; ; mended++) {
+    const tokens = [...new Parser().parse(source)];
+    const tooDeep = findTooDeep(tokens);
+    if (tooDeep) throw invalid(`nesting is over the limit of ${DEEPEST_NESTING} levels`, tooDeep.offset);
+    const composer = new Composer({ merge: true, uniqueKeys: !options.allowDuplicateKeys, logLevel: 'silent' });
+    const documents = [...composer.compose(tokens, true, text.length)];
+    const error = documents.flatMap((document) => document.errors)[0];
+    if (!error) return { name, documents, lineAt };
+    const next = error.code === 'BAD_INDENT' && mended < MOST_MENDED ? withBracketRaised(source, error.pos[0]) : source;
+    if (next === source) throw invalid(error.message, error.pos[0]);
+    source = next;
+  }
+}
+
+/** libyaml, and so GitLab, takes a closing bracket at any indentation. Here it joins the line above; no offset moves. */
+function withBracketRaised(text: string, offset: number): string {
+  const [, gap = ''] = /(?:^|\n)[^#\n]*?(\r?\n *)$/.exec(text.slice(0, offset)) ?? [];
+  if (!gap || !/[\]}]/.test(text[offset] ?? '')) return text;
+  return text.slice(0, offset - gap.length) + ' '.repeat(gap.length) + text.slice(offset);
 }
 
 /** The plain data of one document, with aliases and merge keys resolved. */
