@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { detectCi, type Environment } from '../core/ci.ts';
-import { explain, UnfinishedError } from '../core/errors.ts';
+import { explain, type GoldsealError, UnfinishedError } from '../core/errors.ts';
 import { sandboxOf } from '../core/sandbox.ts';
 import { confineWrites } from '../sys/guard.ts';
 import { createRedactor, type Redactor } from '../sys/redact.ts';
@@ -41,9 +41,12 @@ function print(outcome: Outcome, asJson: boolean, env: Environment, { redact }: 
   } else if (text) {
     process.stdout.write(redact(text.endsWith('\n') ? text : `${text}\n`));
   }
-  for (const error of new Set(failure ? [failure, ...otherFailures] : [])) {
-    process.stderr.write(redact(`${renderError(error, styleFor(env, process.stderr))}\n`));
-    if (env.GOLDSEAL_DEBUG) process.stderr.write(redact(`${inspect(error, { depth: 4 })}\n`));
+  const style = styleFor(env, process.stderr);
+  const render = (error: GoldsealError) =>
+    [renderError(error, style), ...(env.GOLDSEAL_DEBUG ? [inspect(error, { depth: 4 })] : [])].join('\n');
+  // Many units may have failed over one thing.
+  for (const message of new Set(failure ? [failure, ...otherFailures].map(render) : [])) {
+    process.stderr.write(redact(`${message}\n`));
   }
 }
 

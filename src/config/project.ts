@@ -1,7 +1,9 @@
 import { basename, join } from 'node:path';
 import { UsageError } from '../core/errors.ts';
+import { canonicalName } from '../core/reference.ts';
 import { sandboxOf } from '../core/sandbox.ts';
 import { suggest } from '../core/text.ts';
+import { remoteAt } from '../git/git.ts';
 import type { Path } from '../syntax/validate.ts';
 import { exists } from '../sys/files.ts';
 import type { System } from '../sys/system.ts';
@@ -20,10 +22,11 @@ export interface Project extends ConfigFile {
 export async function loadProject(system: System, cwd: string): Promise<Project> {
   const file = await loadConfig(system, cwd);
   const rootName = () => repositoryName(system, file.root);
-  const images = await linkSiblings(file, await findImages(file, readLayout(file.root), rootName));
+  const images = await linkSiblings(system, file, await findImages(file, readLayout(file.root), rootName));
   const units: Unit[] = [...images.map((image) => intoSandbox(system, image)), ...(await terraformUnits(file))];
   if (units.length === 0) units.push({ kind: 'repo', name: await rootName(), path: '.', paths: [], needs: [] });
-  assertDistinctNames(file, units);
+  assertDistinct(file, units, ({ name }) => `named ${name}`);
+  assertDistinct(file, images, ({ repository }) => repository && `published at ${canonicalName(repository)}`);
   return { ...file, units: inDependencyOrder(units, (unit) => placeOf(file, unit, 'needs')) };
 }
 
@@ -83,21 +86,25 @@ function intoSandbox({ env }: System, image: ImageUnit): ImageUnit {
   return sandbox ? { ...image, repository: `${sandbox.registry}/${image.name}` } : image;
 }
 
-function assertDistinctNames(file: ConfigFile, units: readonly Unit[]): void {
-  const seen = new Map<string, Unit>();
+function assertDistinct<T extends Unit>(
+  file: ConfigFile,
+  units: readonly T[],
+  traitOf: (unit: T) => string | undefined,
+) {
+  const seen = new Map<string | undefined, T>();
   for (const unit of units) {
-    const other = seen.get(unit.name);
+    const trait = traitOf(unit);
+    const other = trait && seen.get(trait);
     if (other) {
-      const message = `the ${other.kind} in ${other.path} and the ${unit.kind} in ${unit.path} are both named ${unit.name}`;
-      throw new UsageError('CONFIG_INVALID', message, { where: placeOf(file, unit, ''), hint: 'Rename one.' });
+      const message = `the ${other.kind} in ${other.path} and the ${unit.kind} in ${unit.path} are both ${trait}`;
+      throw new UsageError('CONFIG_INVALID', message, { where: placeOf(file, unit, ''), hint: 'Change one.' });
     }
-    seen.set(unit.name, unit);
+    seen.set(trait, unit);
   }
 }
 
 /** By the origin where there is one, since CI systems clone into folders of their own naming. */
 export async function repositoryName(system: System, root: string): Promise<string> {
-  const args = ['config', '--file', join(root, '.git', 'config'), 'remote.origin.url'];
-  const origin = (await system.run('git', args, { mayFail: true })).stdout.trim();
+  const origin = (await remoteAt(system, root))?.url ?? '';
   return toUnitName(/([^/:]+?)(?:\/?\.git)?\/*$/.exec(origin)?.[1] ?? basename(root));
 }

@@ -1,11 +1,16 @@
-import { join } from 'node:path';
-import { canonicalName, tryParseReference } from '../core/reference.ts';
+import { join, posix } from 'node:path';
+import { canonicalName, DOCKER_HUB, splitName, tryParseReference } from '../core/reference.ts';
 import { readText, SCANNED_FILE_LIMIT } from '../sys/files.ts';
+import type { System } from '../sys/system.ts';
 import type { ConfigFile } from './load.ts';
 import type { ImageUnit, Parent } from './units.ts';
 
 /** Gives each image the siblings that its Dockerfile names, as parents and as needs. */
-export async function linkSiblings(file: ConfigFile, images: readonly ImageUnit[]): Promise<ImageUnit[]> {
+export async function linkSiblings(
+  { report }: System,
+  file: ConfigFile,
+  images: readonly ImageUnit[],
+): Promise<ImageUnit[]> {
   if (images.length < 2) return [...images];
   const { externalImages } = await import('../syntax/dockerfile.ts');
   const byRepository = new Map(images.flatMap((image) => namesOf(file, image).map((name) => [name, image.name])));
@@ -22,6 +27,9 @@ export async function linkSiblings(file: ConfigFile, images: readonly ImageUnit[
         const name = tryParseReference(written)?.name ?? '';
         const isPlainSibling = image.needs.includes(name) && imageNames.has(name);
         const sibling = isPlainSibling ? name : byRepository.get(canonicalName(name));
+        if (!sibling && mayBeSibling(file, name, imageNames)) {
+          report.warn(`${written} counts as no sibling here, since the registry is not known`, image.dockerfile);
+        }
         // An image that starts from its own last release is no cycle.
         if (sibling && sibling !== image.name) spellings.set(sibling, [...(spellings.get(sibling) ?? []), written]);
       }
@@ -29,6 +37,11 @@ export async function linkSiblings(file: ConfigFile, images: readonly ImageUnit[
       return { ...image, parents, needs: [...new Set([...image.needs, ...spellings.keys()])] };
     }),
   );
+}
+
+/** As on a laptop, where the variable that holds the registry is not set. */
+function mayBeSibling({ realRegistry }: ConfigFile, name: string, imageNames: ReadonlySet<string>): boolean {
+  return realRegistry === undefined && splitName(name).host !== DOCKER_HUB && imageNames.has(posix.basename(name));
 }
 
 function namesOf({ config, realRegistry }: ConfigFile, image: ImageUnit): string[] {

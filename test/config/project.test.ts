@@ -66,6 +66,7 @@ it.each([
   ['images: {a: {needs: [bb]}}', 'needs "bb", which is no unit'],
   ['images: {c: {}}', 'image c has no Dockerfile in images/c'],
   ['modules: {a: {path: images/b}}', 'both named a'],
+  ['images: {a: {repository: r.example.com/x}, b: {repository: r.example.com/x}}', 'both published at'],
   ['stacks: {prod: {}}', 'has no folder'],
 ])('refuses %s', async (config, message) => {
   const files = { 'goldseal.yaml': config, 'images/a/Dockerfile': SCRATCH, 'images/b/Dockerfile': SCRATCH };
@@ -73,6 +74,13 @@ it.each([
     message: expect.stringContaining(message),
     where: 'goldseal.yaml:1',
   });
+});
+
+it('warns of what may be a sibling where the registry is not known', async () => {
+  const system = testSystem();
+  const files = { 'images/a/Dockerfile': 'FROM r.example.com/p/b\nFROM b\n', 'images/b/Dockerfile': SCRATCH };
+  await loadProject(system, tempFolder({ ...files, 'goldseal.yaml': 'registry: ${UNSET}' }));
+  expect(system.warnings()).toEqual([expect.stringContaining('r.example.com/p/b counts as no sibling')]);
 });
 
 it('suggests the nearest unit', async () => {

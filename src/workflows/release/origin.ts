@@ -9,7 +9,7 @@ import { remoteOf } from '../../git/remote.ts';
 import type { System } from '../../sys/system.ts';
 import type { Release } from '../../version/release.ts';
 import { formatTagMessage, type TagRecord } from '../../version/tag-message.ts';
-import { planReleases, refreshPlan, tagName } from '../plan/plan.ts';
+import { planReleases, refreshPlan, tagName, withBumpMet } from '../plan/plan.ts';
 import type { Plan, PlanOptions, UnitPlan } from '../plan/types.ts';
 import type { Product } from './releaser.ts';
 
@@ -21,6 +21,8 @@ export interface Origin {
   assertWritable(): Promise<void>;
   /** Reads the remote's tags again. */
   replan(unit: Unit): Promise<Planned>;
+  /** From now on, `--bump` asks nothing of these units. */
+  countBumpAsMet(units: readonly Unit[]): Promise<Plan>;
   /** Step 7, the commit point: creates the tag and reads it back. */
   claim(unitPlan: UnitPlan, version: string, record: Product['record']): Promise<Claim>;
 }
@@ -61,6 +63,10 @@ export async function openOrigin(system: System, project: Project, options: Orig
     forge,
     replan,
     assertWritable: lazy(async () => (forge?.tagsThroughApi ? undefined : assertCanPush(git))),
+    async countBumpAsMet(units) {
+      latest = await withBumpMet(latest, units);
+      return latest;
+    },
     async claim(unitPlan, version, product) {
       const { unit } = unitPlan;
       const tag = tagName(unitPlan, version);

@@ -1,7 +1,10 @@
 import type { Unit } from '../../config/units.ts';
+import { isCi } from '../../core/ci.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { Git } from '../../git/git.ts';
+import { sandboxOf } from '../../core/sandbox.ts';
+import type { Git, UncommittedChange } from '../../git/git.ts';
 import type { System } from '../../sys/system.ts';
+import { covers } from '../../version/ownership.ts';
 import type { Plan } from '../plan/types.ts';
 
 const REHEARSE = '"goldseal build" and "goldseal sandbox" work on any branch.';
@@ -23,17 +26,18 @@ export function assertReleaseBranch({ ci }: System, { branch, channel }: Plan): 
   }
 }
 
-/** Lines of `git status --porcelain`. */
-export async function uncommittedChanges(git: Git): Promise<string[]> {
-  const { stdout } = await git.run(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
-  return stdout.split('\0').filter(Boolean);
+/** CI builds what was pushed. On a laptop the tag would carry commits to the remote that its branch has never seen. */
+export async function warnIfUnpushed({ system, run }: Git): Promise<void> {
+  if (isCi(system.env) || sandboxOf(system.env)) return;
+  const { stdout } = await run(['rev-list', '--max-count=1', 'HEAD', '--not', '--remotes']);
+  if (stdout) system.report.warn('this commit has not been pushed: push the branch too, or CI will find it overtaken');
 }
 
 /** The signature names a commit, so what is built must be that commit. CI jobs may leave new files elsewhere. */
-export function assertClean(entries: readonly string[], unit: Unit): void {
+export function assertClean(changes: readonly UncommittedChange[], unit: Unit): void {
   const folders = untrackedFilesMatterIn(unit);
-  const matters = (path: string) => folders.some((folder) => folder === '.' || path.startsWith(`${folder}/`));
-  const dirty = entries.filter((entry) => !entry.startsWith('??') || matters(entry.slice('?? '.length)));
+  const matters = ({ path, isUntracked }: UncommittedChange) => !isUntracked || folders.some((it) => covers(it, path));
+  const dirty = changes.filter(matters).map(({ path }) => path);
   if (dirty.length === 0) return;
   const more = dirty.length > SHOWN_FILES ? [`and ${dirty.length - SHOWN_FILES} more`] : [];
   throw new UsageError('TREE_DIRTY', 'there are uncommitted changes', {

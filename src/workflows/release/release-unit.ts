@@ -1,13 +1,14 @@
 import type { StepCount } from '../../build/types.ts';
-import type { Unit } from '../../config/units.ts';
+import { parentsOf, type Unit } from '../../config/units.ts';
 import { explain, type GoldsealError, UnfinishedError } from '../../core/errors.ts';
 import { inStep, type System } from '../../sys/system.ts';
 import type { Release } from '../../version/release.ts';
 import { skipVersion, withBumpAtLeast } from '../plan/plan.ts';
 import type { UnitPlan } from '../plan/types.ts';
 import { announce } from './announce.ts';
-import type { Origin, Planned } from './origin.ts';
-import type { Releaser } from './releaser.ts';
+import { isMadeBy } from './channel.ts';
+import { type Claim, type Origin, type Planned, plannedIn } from './origin.ts';
+import type { Product, Releaser } from './releaser.ts';
 
 export interface Job {
   readonly unit: Unit;
@@ -34,7 +35,7 @@ const MOST_SKIPPED_VERSIONS = 20;
 
 /** Steps 3 to 9 for one unit. Whoever loses a race plans and builds again, so that no fix is lost. */
 export async function releaseUnit(system: System, job: Job): Promise<UnitOutcome> {
-  const { unit, origin, releaser, planned } = job;
+  const { unit, origin, planned } = job;
   // What it needs may have been released since the run started.
   let current = unit.needs.length > 0 ? await origin.replan(unit) : planned;
 
@@ -50,25 +51,43 @@ export async function releaseUnit(system: System, job: Job): Promise<UnitOutcome
       system.report.note(`nothing to release: ${due.reason}${due.last ? ` since ${due.last.version}` : ''}`);
       return { status: 'unchanged', release: due.last };
     }
-    await job.preflight();
-    const version = await firstFreeVersion(system, releaser, due);
-    system.report.note(`releasing ${version}: ${due.reason}`);
-    const { record, steps } = await releaser.produce(system, version, current.plan);
-
-    const builtFrom = current;
-    const isTaken = await releaser.isTaken(system, version);
-    current = await origin.replan(unit);
-    if (!isTaken && isStillRight(builtFrom, current, version)) {
-      const claim = () => origin.claim(due, version, record);
-      const { release, ...claimed } = await inStep(system, 'git tag', claim, (it) => it.release?.tag ?? 'taken');
-      if (release) return { status: 'released', release, steps, problem: await finish(system, job, claimed, release) };
-      current = claimed;
+    const overtaken = overtakenParent(current);
+    if (overtaken) {
+      system.report.note(`left to the run that released ${overtaken.tag}, from a later commit`);
+      return { status: 'superseded', release: undefined };
     }
-    system.report.note(`another run released while ${version} was being built; planning again`);
+    await job.preflight();
+    const { release, steps, ...latest } = await produceAndClaim(system, job, { ...current, unitPlan: due });
+    if (release) return { status: 'released', release, steps, problem: await finish(system, job, latest, release) };
+    system.report.note('another run has released meanwhile; planning again');
+    current = latest;
   }
   throw new UnfinishedError('RACE_LOST', `other runs released ${unit.name} first, ${ATTEMPTS} times in a row`, {
     hint: 'Run the same command again.',
   });
+}
+
+/** Steps 3 to 7. The claim has no release where another run got in between. */
+async function produceAndClaim(
+  system: System,
+  { unit, origin, releaser }: Job,
+  due: Planned,
+): Promise<Claim & Pick<Product, 'steps'>> {
+  const version = await firstFreeVersion(system, releaser, due.unitPlan);
+  if (version !== due.unitPlan.next) {
+    // A rival's version reaches the registry after its git tag, so the tags tell a race from a stranger's push.
+    const now = await origin.replan(unit);
+    if (!isStillRight(due, now, version)) return { ...now, release: undefined };
+    system.report.warn(`${due.unitPlan.next} is skipped: the registry already holds it, with no git tag`);
+  }
+  system.report.note(`releasing ${version}: ${due.unitPlan.reason}`);
+  const { record, steps } = await releaser.produce(system, version, due.plan);
+
+  const isTaken = await releaser.isTaken(system, version);
+  const now = await origin.replan(unit);
+  if (isTaken || !isStillRight(due, now, version)) return { ...now, release: undefined };
+  const claim = () => origin.claim(due.unitPlan, version, record);
+  return { ...(await inStep(system, 'git tag', claim, ({ release }) => release?.tag ?? 'taken')), steps };
 }
 
 /** Steps 8 and 9. */
@@ -88,8 +107,16 @@ function withPatchFor(reason: string | undefined, { plan, unitPlan }: Planned): 
 /** A release of a later commit, or one of this commit that was made while we ran. */
 function supersedingRelease(planned: Planned, { plan, unitPlan }: Planned): Release | undefined {
   const known = new Set(planned.unitPlan.releases.map(({ tag }) => tag));
-  const isRival = ({ tag, commit }: Release) => commit === plan.head && !known.has(tag);
+  const isRival = ({ tag, commit, version }: Release) =>
+    commit === plan.head && !known.has(tag) && isMadeBy(plan.target.channel, version);
   return unitPlan.supersededBy ?? unitPlan.releases.find(isRival);
+}
+
+/** Building on the parent's older release would lose the change that it had pending. */
+function overtakenParent({ plan, unitPlan }: Planned): Release | undefined {
+  return parentsOf(unitPlan.unit)
+    .map((name) => plannedIn(plan, { name }).unitPlan.supersededBy)
+    .find(Boolean);
 }
 
 function isStillRight(before: Planned, now: Planned, version: string): boolean {
@@ -103,7 +130,6 @@ async function firstFreeVersion(system: System, releaser: Releaser, due: UnitPla
   let candidate = due;
   for (let skipped = 0; candidate.next && skipped < MOST_SKIPPED_VERSIONS; skipped++) {
     if (!(await releaser.isTaken(system, candidate.next))) return candidate.next;
-    system.report.warn(`${candidate.next} is skipped: the registry already holds it, with no git tag of ours`);
     candidate = skipVersion(candidate);
   }
   throw new UnfinishedError('VERSION_TAKEN', `the registry already holds ${due.next} and the versions after it`, {

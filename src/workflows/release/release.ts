@@ -7,10 +7,10 @@ import type { Bump } from '../../version/bump.ts';
 import type { BuildOptions } from '../image/workshop.ts';
 import type { UnitPlan } from '../plan/types.ts';
 import { forEachUnit } from '../schedule.ts';
+import { withNeededPatches, withoutRepeatedBump } from './after-repair.ts';
 import { releaserFor } from './kinds.ts';
-import { openOrigin } from './origin.ts';
-import { withNeededPatches } from './patches.ts';
-import { assertClean, assertReleaseBranch } from './preflight.ts';
+import { type Origin, openOrigin } from './origin.ts';
+import { assertClean, assertReleaseBranch, warnIfUnpushed } from './preflight.ts';
 import { type Job, releaseUnit } from './release-unit.ts';
 import { repair } from './repair.ts';
 import { resultOf, type UnitResult } from './result.ts';
@@ -32,17 +32,13 @@ export async function release(system: System, project: Project, options: Release
   const services = openServices(system, project, origin, options);
   const jobs = await allFinished(origin.plan.units.map((unitPlan) => jobFor(system, services, unitPlan, options)));
 
-  await preflight(system, jobs);
+  await preflight(system, origin, jobs);
   const repaired = await mapConcurrent(jobs, PARALLEL_CHECKS, async (job) => ({
     ...job,
     ...(await repair(forUnit(system, job.unit.name), job)),
   }));
-  const attempts = await forEachUnit(
-    system,
-    await withNeededPatches(system, repaired),
-    options.concurrency,
-    releaseUnit,
-  );
+  const ready = await withNeededPatches(system, await withoutRepeatedBump(system, origin, repaired));
+  const attempts = await forEachUnit(system, ready, options.concurrency, releaseUnit);
 
   // A parent that was not named is only worth a line where something happened to it.
   return attempts.map(resultOf).filter(({ unit, status }) => chosen.includes(unit) || status !== 'unchanged');
@@ -70,12 +66,12 @@ async function jobFor(system: System, services: Services, unitPlan: UnitPlan, op
   return { unit, origin, releaser, planned: { plan: origin.plan, unitPlan }, preflight };
 }
 
-/** Step 1. A fault that not all units share is left for the unit's turn, where it stops only its dependents. */
-async function preflight(system: System, jobs: readonly Job[]): Promise<void> {
+/** Step 1. A unit's fault is kept for its turn, where it stops only its dependents, and no repair. */
+async function preflight(system: System, origin: Origin, jobs: readonly Job[]): Promise<void> {
   const due = jobs.filter(({ planned }) => planned.unitPlan.next);
   if (due.length === 0) return;
-  await inStep(system, 'preflight', async () => {
-    const faults = await mapConcurrent(due, PARALLEL_CHECKS, (job) => job.preflight().catch((error: unknown) => error));
-    if (faults.every(Boolean)) throw faults[0];
-  });
+  await warnIfUnpushed(origin.plan.git);
+  await Promise.allSettled([
+    inStep(system, 'preflight', () => mapConcurrent(due, PARALLEL_CHECKS, (job) => job.preflight())),
+  ]);
 }

@@ -8,8 +8,8 @@ import type { Plan } from '../plan/types.ts';
 export interface Releaser {
   /** Step 1: fails at once over anything that would stop `produce` or `publish`. Called only if there is work. */
   preflight(system: System): Promise<void>;
-  /** Step 2, for a recent release of ours: does what is missing of step 8. Cheap where nothing is. */
-  repair(system: System, release: Release): Promise<Condition>;
+  /** Step 2, for a recent release of ours: does what is missing of step 8. Where nothing is, it may skip verifying. */
+  repair(system: System, release: Release, mustVerify: boolean): Promise<Condition>;
   /** Whether the registry already holds this version, which no git tag has claimed. */
   isTaken(system: System, version: string): Promise<boolean>;
   /** Steps 3 to 6. Nothing that it writes can be found by version. */
@@ -35,7 +35,7 @@ export interface Product {
 }
 
 export type Condition =
-  | { readonly state: 'whole' | 'repaired' }
+  | { readonly state: 'whole' | 'repaired' | 'withdrawn' }
   /** It can never be finished. If it is the last release, a patch takes its place. */
   | { readonly state: 'burned'; readonly why: string };
 

@@ -1,6 +1,7 @@
 import { type Project, repositoryNameOf } from '../../config/project.ts';
 import type { ImageUnit } from '../../config/units.ts';
 import { lazy } from '../../core/concurrency.ts';
+import { type UncommittedChange, uncommittedChanges } from '../../git/git.ts';
 import { openRegistries } from '../../oci/registry/registries.ts';
 import type { Repository } from '../../oci/registry/repository.ts';
 import type { System } from '../../sys/system.ts';
@@ -8,7 +9,6 @@ import type { Signer } from '../../trust/sign/signer.ts';
 import type { Workshop, WorkshopOptions } from '../image/workshop.ts';
 import type { Origin } from './origin.ts';
 import type { OwnTrust } from './own-trust.ts';
-import { uncommittedChanges } from './preflight.ts';
 
 /** What the units of one run share. Each is loaded on first use, so a run with nothing to do needs none. */
 export interface Services {
@@ -16,7 +16,7 @@ export interface Services {
   readonly origin: Origin;
   repositoryOf(image: ImageUnit): Repository;
   /** As they were before the first build. */
-  uncommitted(): Promise<readonly string[]>;
+  uncommitted(): Promise<readonly UncommittedChange[]>;
   /** Fails unless what it signs would verify as this project's. */
   signer(): Promise<Signer>;
   trust(): Promise<OwnTrust>;

@@ -10,7 +10,7 @@ const WITHHELD = [
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|ASKPASS|CONFIG_(COUNT|KEY_\d+|VALUE_\d+|PARAMETERS))$/,
   // Vault, clouds and Terraform's backends.
   /^(VAULT|BAO|AWS|GOOGLE|GCLOUD|GCP|CLOUDSDK|AZURE|ARM|ALICLOUD|DIGITALOCEAN|HCLOUD|CLOUDFLARE|TFE)_/,
-  /^(TF_TOKEN_|TF_HTTP_|KUBECONFIG$|KUBE_)/,
+  /^(TF_TOKEN_|TF_HTTP_|CONSUL_|PG_CONN_STR$|PGPASSWORD$|KUBECONFIG$|KUBE_)/,
 ];
 
 /** Changes to the environment that keep credentials out. Other variables pass: builds read them. */

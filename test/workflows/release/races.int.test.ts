@@ -73,6 +73,29 @@ describeWith(['docker', 'docker-registry'], 'two releases at once', () => {
     expect(await project.registryTags('app')).toMatchObject({ '1.1.0': digest, 1: digest, latest: digest });
   });
 
+  it('of one commit, on beta and on main, are no rivals', async () => {
+    world.proxy.hooks.before = undefined;
+    const project = world.project(plainImage('app'), {
+      config: 'images: {app: {prepare: git push origin HEAD:refs/tags/app-v1.0.0-beta.1}}',
+    });
+    expect((await project.release()).app).toMatchObject({ status: 'released', version: '1.0.0' });
+  });
+
+  it("leave a child to the later commit's run once that has released its parent", async () => {
+    const project = world.project((registry) => ({
+      ...plainImage('base'),
+      ...plainImage('child', `${registry}/base`),
+    }));
+    project.push();
+    const older = project.clone().folder;
+    project.commit('fix: newer', changeTo('base'));
+    await project.release(['base']);
+    expect(await project.release([], { cwd: older })).toMatchObject({
+      base: { status: 'superseded' },
+      child: { status: 'superseded' },
+    });
+  });
+
   it('plan and build again after losing the tag itself to an older commit', async () => {
     world.proxy.hooks.before = undefined;
     const project = world.project(plainImage('app'));

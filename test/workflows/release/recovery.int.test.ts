@@ -3,7 +3,7 @@ import { afterEach, expect, it } from 'vitest';
 import { exec } from '../../support/cli.ts';
 import { writeFiles } from '../../support/files.ts';
 import { pushTestImage } from '../../support/images.ts';
-import { changeTo, plainImage, useReleaseWorld } from '../../support/release-world.ts';
+import { changeTo, plainImage, unitsOf, useReleaseWorld } from '../../support/release-world.ts';
 import { describeWith } from '../../support/tools.ts';
 
 describeWith(['docker', 'docker-registry'], 'a release in a hostile world', () => {
@@ -113,6 +113,37 @@ describeWith(['docker', 'docker-registry'], 'a release in a hostile world', () =
     const trust = [{ images: `${project.registry}/*`, identity, issuer, minVersion: '1.0.1' }];
     project.commit('chore: withdraw', { 'goldseal.yaml': JSON.stringify({ registry: project.registry, trust }) });
     expect(await auditOf(project)).toEqual([0, { '1.0.1': 'ok', '1.0.0': 'withdrawn' }]);
+  });
+
+  it('takes the floating tags from a version that a trust rule withdraws', async () => {
+    const { project, first } = await released();
+    project.commit('feat: bad', changeTo('app'));
+    await project.release();
+    const { GOLDSEAL_IDENTITY: identity, GOLDSEAL_ISSUER: issuer } = world.authority.env;
+    const trust = [{ images: `${project.registry}/*`, identity, issuer, deny: ['1.1.0'] }];
+    project.commit('chore: withdraw', { 'goldseal.yaml': JSON.stringify({ registry: project.registry, trust }) });
+    expect((await auditOf(project))[1].latest).toBe('moved');
+    await project.release();
+    expect(await project.registryTags('app')).toMatchObject({ 1: first.digest, latest: first.digest });
+  });
+
+  it('finishes a broken-off --bump without bumping again, even while another image fails preflight', async () => {
+    const { project } = await released();
+    world.proxy.hooks.before = ({ method, path }) =>
+      method === 'PUT' && path.endsWith('/2.0.0') ? { status: 400 } : undefined;
+    expect((await project.run(['release', '--bump', 'major'])).code).toBe(3);
+    world.proxy.hooks.before = undefined;
+    project.git('checkout', '-b', 'beta');
+    await project.release();
+    expect(await project.registryTags('app')).not.toHaveProperty(['2.0.0']);
+
+    project.git('checkout', 'main');
+    writeFiles(project.folder, { 'images/untested/Dockerfile': 'FROM scratch\n' });
+    const rerun = await project.run(['release', '--json', '--bump', 'major']);
+    expect(unitsOf(rerun)).toMatchObject({
+      app: { status: 'repaired', version: '2.0.0' },
+      untested: { status: 'failed' },
+    });
   });
 
   it('audits moved tags, missing signatures and wrong ones', async () => {

@@ -122,6 +122,6 @@ describe('the sandbox', () => {
 
   it('refuses to release with uncommitted changes made inside it', async () => {
     const result = await inSandbox(tempFolder({ a: '' }), 'echo x > a; goldseal release');
-    expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(/uncommitted changes.*\n +M a/) });
+    expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(/uncommitted changes.*\n +a\n/) });
   });
 });

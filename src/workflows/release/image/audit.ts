@@ -1,14 +1,12 @@
 import valid from 'semver/functions/valid.js';
-import { findRule } from '../../../config/trust-rules.ts';
 import { allFinished, mapConcurrent } from '../../../core/concurrency.ts';
-import type { Digest } from '../../../core/digest.ts';
 import type { Repository } from '../../../oci/registry/repository.ts';
-import { withdrawal } from '../../../trust/verify/release-terms.ts';
 import { floatingTags } from '../../../version/floating.ts';
 import type { Release } from '../../../version/release.ts';
 import type { Finding } from '../releaser.ts';
 import type { Services } from '../services.ts';
 import { correctionOf } from './floating.ts';
+import { isWithdrawn } from './withdrawn.ts';
 
 const PARALLEL_RELEASES = 8;
 const FAULTS = { gone: 'missing', unverified: 'unverified', mismatch: 'moved' } as const;
@@ -25,7 +23,8 @@ export async function auditImage(services: Services, repository: Repository, rel
     }),
   ]);
   const sound = releases.filter((_, index) => tagged[index]?.status === 'ok');
-  return [...tagged, ...untagged.flat(), ...(await auditFloatingTags(repository, releases, sound))];
+  const standing = releases.filter((_, index) => tagged[index]?.status !== 'withdrawn');
+  return [...tagged, ...untagged.flat(), ...(await auditFloatingTags(repository, standing, sound))];
 }
 
 async function auditRelease(services: Services, repository: Repository, release: Release): Promise<Finding> {
@@ -37,7 +36,7 @@ async function auditRelease(services: Services, repository: Repository, release:
     const hasImage = await repository.resolve(version);
     return found('unchecked', `another tool's tag${hasImage ? '' : ', with no image'}`);
   }
-  if (isWithdrawn(services, repository, version, digest)) return found('withdrawn');
+  if (isWithdrawn(services.project, repository, release)) return found('withdrawn');
   const [proof, tagged] = await allFinished([
     services.trust().then((trust) => trust.examine(repository, release, { platforms: true })),
     repository.resolve(version),
@@ -65,9 +64,4 @@ async function isOurRelease(services: Services, repository: Repository, version:
   if (!tagged) return false;
   const claims = await (await services.trust()).claimsOn(repository, tagged.digest);
   return claims.some((claim) => claim.version === version);
-}
-
-function isWithdrawn({ project }: Services, { name }: Repository, tag: string, digest: Digest): boolean {
-  const rule = findRule(project.config.trust, name)?.rule;
-  return rule !== undefined && withdrawal({ name, tag, digest }, tag, rule) !== undefined;
 }

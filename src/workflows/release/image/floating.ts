@@ -27,14 +27,16 @@ const ROUNDS = 8;
 export async function settleFloatingTags(request: FloatingRequest): Promise<boolean> {
   const { repository, around, reread } = request;
   const tags = [...new Set(around.flatMap(({ version }) => floatingTags(version, [])))];
-  let releases = request.known;
+  const corrections = (releases: readonly Release[]) =>
+    allFinished(tags.map((tag) => correctionOf(request, tag, releases)));
+  // What is known may be minutes old: good enough to find nothing to do, not to write by.
+  if (!(await corrections(request.known)).some(Boolean)) return false;
   for (let round = 0; round < ROUNDS; round++) {
-    const targets = await allFinished(tags.map((tag) => correctionOf(request, tag, releases)));
-    if (targets.every((target) => target === undefined)) return round > 0;
+    const targets = await corrections(await reread());
+    if (!targets.some(Boolean)) return round > 0;
     for (const [index, target] of targets.entries()) {
       if (target) await repository.putManifest(await repository.manifest(target), tags[index]);
     }
-    releases = await reread();
   }
   throw new UnfinishedError('FLOATING_TAGS_UNSETTLED', `something keeps moving the tags ${tags.join(', ')}`, {
     where: repository.name,

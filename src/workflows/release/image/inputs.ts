@@ -1,5 +1,5 @@
 // All that a release builds on from the registry is taken by a digest that we signed.
-import type { CacheDigests, ParentImage } from '../../../build/types.ts';
+import type { ParentImage } from '../../../build/types.ts';
 import type { ImageUnit } from '../../../config/units.ts';
 import { allFinished } from '../../../core/concurrency.ts';
 import type { Digest } from '../../../core/digest.ts';
@@ -13,9 +13,6 @@ export interface ReleasedParent extends ParentImage {
   readonly unit: string;
   readonly digest: Digest;
 }
-
-// A release whose cache upload failed names none, and the one before it still serves.
-const RELEASES_ASKED_FOR_A_CACHE = 3;
 
 export function releasedParents(services: Services, image: ImageUnit, plan: Plan): Promise<ReleasedParent[]> {
   return allFinished(
@@ -42,11 +39,8 @@ export function releasedParents(services: Services, image: ImageUnit, plan: Plan
 
 /** By tag, the cache would be whatever was last pushed there, by any job that can write to the registry. */
 export async function trustedCaches(services: Services, image: ImageUnit, repository: Repository, plan: Plan) {
-  const { releases, last } = plannedIn(plan, image).unitPlan;
-  const earlier = last ? releases.slice(releases.indexOf(last)).filter(({ record }) => record) : [];
-  for (const release of earlier.slice(0, RELEASES_ASKED_FOR_A_CACHE)) {
-    const proof = await (await services.trust()).examine(repository, release);
-    if (proof.genuine && Object.keys(proof.provenance.caches).length > 0) return proof.provenance.caches;
-  }
-  return {} satisfies CacheDigests;
+  // No earlier release stands in: its cache may hold the very layers that a rebuild was meant to replace.
+  const { last } = plannedIn(plan, image).unitPlan;
+  const proof = last && (await (await services.trust()).examine(repository, last));
+  return proof?.genuine ? proof.provenance.caches : {};
 }

@@ -8,11 +8,13 @@ import type { Release } from '../../../version/release.ts';
 import type { Condition, Releaser } from '../releaser.ts';
 import type { Services } from '../services.ts';
 import { settleFloatingTags } from './floating.ts';
+import { isWithdrawn } from './withdrawn.ts';
 
 export function imageReleaser(services: Services, image: ImageUnit, { readCache }: { readCache: boolean }): Releaser {
   const repository = services.repositoryOf(image);
   const examine = async (release: Release) => (await services.trust()).examine(repository, release);
   const isGenuine = async (release: Release) => (await examine(release)).genuine;
+  const stands = (release: Release) => !isWithdrawn(services.project, repository, release);
   const taggedDigest = async (version: string) => (await repository.resolve(version))?.digest;
 
   /** The version tag comes last, so that whoever finds it can verify it. */
@@ -32,15 +34,17 @@ export function imageReleaser(services: Services, image: ImageUnit, { readCache 
       const { preflightImage } = await import('./produce.ts');
       await preflightImage(system, services, image, repository);
     },
-    async repair(_system, release): Promise<Condition> {
+    async repair(_system, release, mustVerify): Promise<Condition> {
+      if (!stands(release)) return { state: 'withdrawn' };
       const tagged = await taggedDigest(release.version);
       const isTagged = tagged !== undefined && tagged === release.record?.digest;
-      if (isTagged && (await listsReleaseAttestation(repository, tagged))) return { state: 'whole' };
+      if (isTagged && !mustVerify && (await listsReleaseAttestation(repository, tagged))) return { state: 'whole' };
       if (tagged && !isTagged) return { state: 'burned', why: `the registry holds it with another digest, ${tagged}` };
       const proof = await examine(release);
       if (!proof.genuine) return { state: 'burned', why: proof.why };
       if (isTagged && proof.isAttested) return { state: 'whole' };
-      await publish(release, proof.digest, proof.isAttested);
+      // Two formats are two writes, and a crash may have come between them.
+      await publish(release, proof.digest, proof.isAttested && services.project.config.signing.format !== 'both');
       return { state: 'repaired' };
     },
     isTaken: async (_system, version) => (await taggedDigest(version)) !== undefined,
@@ -51,10 +55,10 @@ export function imageReleaser(services: Services, image: ImageUnit, { readCache 
     async publish(_system, release) {
       if (release.record?.digest) await publish(release, release.record.digest, false);
     },
-    canBeBuiltOn: (_system, release) => isGenuine(release),
+    canBeBuiltOn: async (_system, release) => stands(release) && isGenuine(release),
     settleFloatingTags(_system, around, known) {
-      const reread = async () => (await services.origin.replan(image)).unitPlan.releases;
-      return settleFloatingTags({ repository, around, known, reread, isGenuine });
+      const reread = async () => (await services.origin.replan(image)).unitPlan.releases.filter(stands);
+      return settleFloatingTags({ repository, around, known: known.filter(stands), reread, isGenuine });
     },
     async audit(_system, releases) {
       const { auditImage } = await import('./audit.ts');

@@ -1,7 +1,17 @@
+// What repair has found changes what is due.
 import { parentsOf } from '../../config/units.ts';
 import { forUnit, type System } from '../../sys/system.ts';
+import { type Origin, plannedIn } from './origin.ts';
 import type { Job } from './release-unit.ts';
 import type { Repair } from './repair.ts';
+
+/** Where no CI run's address tells a retry, an unfinished release of this very commit does. */
+export async function withoutRepeatedBump<T extends Job & Repair>({ ci }: System, origin: Origin, jobs: readonly T[]) {
+  const finished = jobs.filter(({ finishedHead }) => finishedHead).map(({ unit }) => unit);
+  if (ci?.runUrl || finished.length === 0) return jobs;
+  const plan = await origin.countBumpAsMet(finished);
+  return jobs.map((job) => ({ ...job, planned: plannedIn(plan, job.unit) }));
+}
 
 /** Adds the releases that no commit asks for, but that the registry's state calls for. */
 export async function withNeededPatches<T extends Job & Repair>(system: System, jobs: readonly T[]): Promise<T[]> {
