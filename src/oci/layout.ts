@@ -4,7 +4,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { link, mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { allFinished, mapConcurrent, memoize } from '../core/concurrency.ts';
+import { mapConcurrent, memoize } from '../core/concurrency.ts';
 import { type Digest, digestOf, hexOf } from '../core/digest.ts';
 import { UnfinishedError, UsageError } from '../core/errors.ts';
 import { formatPlatform } from '../core/platform.ts';
@@ -12,7 +12,7 @@ import { tryParseReference } from '../core/reference.ts';
 import { MIB } from '../core/text.ts';
 import { exists, readBytes, writeAtomically } from '../sys/files.ts';
 import { assertDigest, checkedStream, readWholeBlob } from './content.ts';
-import { manifestLevels, platformImages } from './image.ts';
+import { manifestLevels } from './image.ts';
 import {
   blobsOf,
   childrenOf,
@@ -41,20 +41,6 @@ export async function openLayout(folder: string, name = folder): Promise<Image> 
 export async function writeLayout(folder: string, image: Image): Promise<Image> {
   await copyContent(folder, image);
   return finishLayout(folder, image.root, image.name);
-}
-
-/** Writes one image whose index lists the platforms of all `images`, in their order. */
-export async function mergeLayouts(folder: string, images: readonly Image[]): Promise<Image> {
-  const parts = await allFinished(
-    images.map(async (image) => {
-      const entries = (await platformImages(image)).map(({ descriptor }) => bare(descriptor));
-      for (const root of entries) await copyContent(folder, { ...image, root });
-      return entries;
-    }),
-  );
-  const index = createIndex(parts.flat());
-  await writeAtomically(blobPath(folder, index.digest), index.bytes);
-  return finishLayout(folder, descriptorOf(index), images[0]?.name);
 }
 
 export function blobPath(folder: string, digest: Digest): string {
@@ -129,7 +115,7 @@ async function copyBlob(folder: string, { store, layout }: Image, blob: Descript
 }
 
 /** index.json comes last: a layout that has one is whole. */
-export async function finishLayout(folder: string, root: Descriptor, name: string | undefined): Promise<Image> {
+export async function finishLayout(folder: string, root: Descriptor, name: string): Promise<Image> {
   await writeAtomically(join(folder, 'oci-layout'), JSON.stringify({ imageLayoutVersion: '1.0.0' }));
   await writeAtomically(join(folder, 'index.json'), createIndex([bare(root)]).bytes);
   return openLayout(folder, name);

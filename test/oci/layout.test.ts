@@ -7,10 +7,10 @@ import { formatPlatform } from '../../src/core/platform.ts';
 import { checkedStream } from '../../src/oci/content.ts';
 import { platformImages } from '../../src/oci/image.ts';
 import { parseImageConfig } from '../../src/oci/image-config.ts';
-import { blobPath, mergeLayouts, openLayout, writeLayout } from '../../src/oci/layout.ts';
+import { blobPath, openLayout, writeLayout } from '../../src/oci/layout.ts';
 import { createIndex, describeBlob, descriptorOf, parseManifest } from '../../src/oci/manifest.ts';
 import { tempFolder } from '../support/files.ts';
-import { makeImage, makeLayout } from '../support/images.ts';
+import { makeLayout } from '../support/images.ts';
 
 const platforms = ['linux/amd64', 'linux/arm/v7'];
 const platformsOf = async (image) => (await platformImages(image)).map(({ platform }) => formatPlatform(platform));
@@ -25,13 +25,6 @@ describe('layouts', () => {
     expect(copy.root).toEqual(original.root);
     expect(await platformsOf(copy)).toEqual(platforms);
     expect((await platformImages(copy))[1].config.config.Env).toEqual(['A=1']);
-  });
-
-  test('merging lists the platforms of all, and gives the same digest each time', async () => {
-    const parts = await Promise.all(platforms.map((platform) => makeLayout({ platforms: [platform] })));
-    const merged = await mergeLayouts(tempFolder(), parts);
-    expect(await platformsOf(merged)).toEqual(platforms);
-    expect(merged.root.digest).toBe((await makeImage({ platforms })).root.digest);
   });
 
   test('nested indexes are walked, and attestations are no platform', async () => {
