@@ -1,3 +1,4 @@
+import type { Environment } from '../core/ci.ts';
 import type { Git } from './git.ts';
 
 export interface GitObject {
@@ -17,18 +18,33 @@ interface BatchAnswer {
 /** Reads tags and commits by hash, in one process. Those that the clone lacks are left out. */
 export async function readObjects(git: Git, hashes: readonly string[]): Promise<Map<string, GitObject>> {
   const objects = new Map<string, GitObject>();
-  if (hashes.length === 0) return objects;
-  const chunks: Buffer[] = [];
-  await git.run(['cat-file', '--batch', '--buffer'], {
-    input: `${hashes.join('\n')}\n`,
-    // A partial clone would fetch what it lacks one object at a time.
-    env: { GIT_NO_LAZY_FETCH: '1' },
-    onStdout: (chunk) => chunks.push(chunk),
-  });
-  for (const found of batchAnswers(Buffer.concat(chunks))) {
+  // A partial clone would fetch what it lacks one object at a time.
+  for (const found of await readBatch(git, hashes, { GIT_NO_LAZY_FETCH: '1' })) {
     if (found) objects.set(found.hash, parseObject(found.type, found.content.toString()));
   }
   return objects;
+}
+
+/** One file as each of the commits has it, by commit, in one process. Those without it are left out. */
+export async function readFileAt(git: Git, path: string, commits: readonly string[]): Promise<Map<string, Buffer>> {
+  const names = commits.map((commit) => `${commit}:${path}`);
+  const answers = await readBatch(git, names);
+  const files = new Map<string, Buffer>();
+  for (const [index, commit] of commits.entries()) {
+    if (answers[index]?.type === 'blob') files.set(commit, answers[index].content);
+  }
+  return files;
+}
+
+async function readBatch(git: Git, names: readonly string[], env?: Environment) {
+  if (names.length === 0) return [];
+  const chunks: Buffer[] = [];
+  await git.run(['cat-file', '--batch', '--buffer', '--follow-symlinks'], {
+    input: `${names.join('\n')}\n`,
+    env,
+    onStdout: (chunk) => chunks.push(chunk),
+  });
+  return [...batchAnswers(Buffer.concat(chunks))];
 }
 
 /**

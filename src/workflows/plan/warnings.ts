@@ -1,4 +1,5 @@
 import gt from 'semver/functions/gt.js';
+import { allFinished } from '../../core/concurrency.ts';
 import { plural } from '../../core/text.ts';
 import type { Graph } from '../../git/graph.ts';
 import { exceeds } from '../../version/bump.ts';
@@ -9,6 +10,7 @@ import { versionInTag } from '../../version/tag-format.ts';
 import type { KnownRefs } from './clone.ts';
 import { changedInputs } from './inputs.ts';
 import type { Planner, Target, UnitPlan } from './types.ts';
+import { changedSettings } from './unit-settings.ts';
 
 export interface Findings {
   readonly units: readonly UnitPlan[];
@@ -25,7 +27,11 @@ const MOST_NAMES = 5;
 /** Where the plan is probably not what its reader expects. */
 export async function warningsAbout(planner: Planner, findings: Findings): Promise<string[]> {
   const { units, refs, target } = findings;
-  const inputs = await Promise.all(units.map((unit) => unreleasedInputs(planner, unit, findings)));
+  const idle = units.filter(({ bump, supersededBy }) => !bump && !supersededBy);
+  const inputs = await allFinished([
+    ...idle.map((unit) => unreleasedInputs(planner, unit, findings)),
+    unreleasedSettings(planner, idle),
+  ]);
   return [
     ...capped([...new Set(units.flatMap(aboutCommits)), ...emptyCommits(findings)]),
     ...inputs.flat(),
@@ -57,11 +63,18 @@ function emptyCommits({ units, unreleased, graph }: Findings): string[] {
 }
 
 async function unreleasedInputs(planner: Planner, plan: UnitPlan, findings: Findings): Promise<string[]> {
-  if (plan.bump || plan.supersededBy) return [];
   const files = await changedInputs(planner, plan, findings);
   if (files.length === 0) return [];
   const remedy = 'commit a "fix:" or use --bump patch';
   return [`${plan.unit.name}: ${listed(files)} changed, but no commit asks for a release: ${remedy}`];
+}
+
+async function unreleasedSettings(planner: Planner, units: readonly UnitPlan[]): Promise<string[]> {
+  const { file } = planner.project;
+  const remedy = `use --bump patch, or commit a "fix:" with ${file} among its "paths"`;
+  return [...(await changedSettings(planner, units))].flatMap(([{ name }, keys]) =>
+    keys.length > 0 ? [`${name}: its ${keys.join(', ')} in ${file} changed, but it gets no release: ${remedy}`] : [],
+  );
 }
 
 function aboutVersion({ unit, next, skipped, releases }: UnitPlan, { channel }: Target): string[] {
