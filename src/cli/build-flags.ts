@@ -2,10 +2,10 @@ import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { TestRun } from '../structure/results.ts';
-import { writeAtomically } from '../sys/files.ts';
 import type { BuildOptions } from '../workflows/image/workshop.ts';
 import type { Invocation } from './command.ts';
 import { positiveInteger } from './command.ts';
+import { writeReport } from './report-file.ts';
 
 /** The flags that `build` and `release` share. */
 export interface BuildFlags {
@@ -45,7 +45,7 @@ export async function withBuildOptions<T>(
   } finally {
     if (flags.junit) {
       const { junitOf } = await import('../structure/reports/junit.ts');
-      await writeAtomically(resolve(cwd, flags.junit), system.redactor.redact(junitOf(runs)));
+      await writeReport(resolve(cwd, flags.junit), system.redactor.redact(junitOf(runs)));
     }
   }
 }

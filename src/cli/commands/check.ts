@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { plural } from '../../core/text.ts';
-import { writeAtomically } from '../../sys/files.ts';
 import { type CheckResult, check, type RatedFinding } from '../../workflows/check/check.ts';
 import { codeQualityOf } from '../check/code-quality.ts';
 import { type Define, withExamples } from '../command.ts';
+import { writeReport } from '../report-file.ts';
 import type { Style } from '../style.ts';
 
 interface Flags {
@@ -32,7 +32,7 @@ export const define: Define = (command, handle) => {
     });
     if (flags.codeQuality) {
       const findings = result.findings.map((it) => ({ ...it, message: system.redactor.redact(it.message) }));
-      await writeAtomically(resolve(cwd, flags.codeQuality), `${JSON.stringify(codeQualityOf(findings), null, 2)}\n`);
+      await writeReport(resolve(cwd, flags.codeQuality), `${JSON.stringify(codeQualityOf(findings), null, 2)}\n`);
     }
     return {
       json: { findings: result.findings.map(toJson), notRun: result.notRun },
