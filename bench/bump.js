@@ -63,7 +63,7 @@ function runGoldseal({ name, trust, repo }, consumers) {
   return measureGoldseal(['bump'], { cwd: repo.folder, env: { ...toolEnv(), ...gitea.env } });
 }
 
-/** Renovate gets only the managers that it needs, and fetches no notes. It verifies no signature, and goldseal does. */
+/** Both look for every kind of file that they know. Only goldseal verifies signatures and writes notes. */
 async function runRenovate(consumers) {
   const folder = scratchFolder();
   const config = {
@@ -73,7 +73,6 @@ async function runRenovate(consumers) {
     baseDir: folder,
     onboarding: false,
     requireConfig: 'optional',
-    enabledManagers: ['gitlabci', 'dockerfile', 'docker-compose'],
     fetchChangeLogs: 'off',
     prHourlyLimit: 0,
     hostRules: [{ hostType: 'docker', insecureRegistry: true }],

@@ -7,7 +7,7 @@ import type { Comment, Driver } from './types.ts';
 const userSchema = z.object({ id: z.number() });
 
 /** Forges trim what they are given, and their editors turn line ends into CRLF. */
-export function isSameText(a: string, b: string): boolean {
+function isSameText(a: string, b: string): boolean {
   const plain = (text: string) => text.replaceAll('\r', '').trim();
   return plain(a) === plain(b);
 }

@@ -13,7 +13,7 @@ export interface Token {
   readonly isJobToken: boolean;
 }
 
-export const TOKEN_VARIABLES = {
+const TOKEN_VARIABLES = {
   gitlab: ['GITLAB_TOKEN', 'GL_TOKEN'],
   github: ['GITHUB_TOKEN', 'GH_TOKEN'],
   gitea: ['GITEA_TOKEN'],
