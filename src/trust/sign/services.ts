@@ -38,6 +38,7 @@ export function signingConfigInvalid(source: Source, message: string): UsageErro
 }
 
 function parse(data: unknown, source: Source): SigningConfig {
+  if (data === undefined) throw signingConfigInvalid(source, 'this is not valid JSON');
   try {
     if (isRecord(data) && data.mediaType === MEDIA_TYPE) return SigningConfig.fromJSON(data);
   } catch {
