@@ -10,7 +10,6 @@ import { readCodeTree } from '../../../terraform/code.ts';
 import { assertSelfContained } from '../../../terraform/policy.ts';
 import type { Release } from '../../../version/release.ts';
 import { prepareGates } from '../../terraform-gates.ts';
-import { lacksAnnouncement } from '../announce.ts';
 import type { Condition, Finding, Releaser } from '../releaser.ts';
 import type { Services } from '../services.ts';
 import { moduleAppendix } from './notes.ts';
@@ -49,14 +48,14 @@ export function moduleReleaser(services: Services, unit: ModuleUnit): Releaser {
     if (registry) assertHeld(await registry.upload(unit, release.version, archive), release);
   }
 
-  async function repair(release: Release): Promise<Condition> {
+  async function repair(release: Release, mustVerify: boolean): Promise<Condition> {
     const held = await registry?.download(unit, release.version);
     if (held) assertHeld(held, release);
     if (registry && !held) {
       await publish(release);
       return { state: 'repaired' };
     }
-    if (await lacksAnnouncement(origin, release)) await verified(release);
+    if (mustVerify) await verified(release);
     return { state: 'whole' };
   }
 
@@ -79,7 +78,8 @@ export function moduleReleaser(services: Services, unit: ModuleUnit): Releaser {
       project.assertVariablesSet(configPathOf(unit));
       await allFinished([gates(), services.signer(), services.trust(), registry && assertUploadable()]);
     },
-    repair: (_, release) => repair(release).catch((error) => ({ state: 'burned', why: reasonOf(error) })),
+    repair: (_, release, mustVerify) =>
+      repair(release, mustVerify).catch((error) => ({ state: 'burned', why: reasonOf(error) })),
     audit: (_, releases) => mapConcurrent(releases, PARALLEL_RELEASES, audit),
     isTaken: async (_, version) => (await registry?.download(unit, version)) !== undefined,
     async produce(system) {
