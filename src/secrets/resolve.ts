@@ -84,7 +84,14 @@ function masked(system: System, value: unknown, reference: string): string {
 /** Masks a secret of any JSON type, and each string inside it. */
 export function maskValue(redactor: Redactor, value: unknown): void {
   redactor.add(typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
-  for (const text of stringsIn(value)) redactor.add(text);
+  for (const text of stringsIn(value).flatMap((text) => [text, asTofuQuotes(text)])) redactor.add(text);
+}
+
+/** As in JSON, and with what would start an HCL template doubled. */
+function asTofuQuotes(text: string): string {
+  return JSON.stringify(text)
+    .slice(1, -1)
+    .replace(/([$%])\{/g, '$1$1{');
 }
 
 function stringsIn(value: unknown): string[] {

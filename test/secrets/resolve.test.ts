@@ -13,6 +13,12 @@ describe('resolveSecrets', () => {
     expect(system.redactor.redact('db=plain-looking')).toBe('db=***');
   });
 
+  it('masks a value as tofu quotes it in an address', async () => {
+    const system = testSystem({ DB: 'pa$${s"w%{x}' });
+    await resolve(system, 'env:DB');
+    expect(system.redactor.redact('a.b["pa$$${s\\"w%%{x}"]')).toBe('a.b["***"]');
+  });
+
   it.each([
     ['a variable that is not set', 'env:DB', {}, 'SECRET_MISSING'],
     ['an empty variable', 'env:DB', { DB: '' }, 'SECRET_MISSING'],
