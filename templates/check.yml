@@ -17,8 +17,11 @@ goldseal-check:
   before_script:
     - test -z '$[[ inputs.setup ]]' || . './$[[ inputs.setup ]]'
   script:
-    - goldseal check
+    - goldseal check --code-quality .goldseal/code-quality.json
   dependencies: []
   interruptible: true
+  artifacts:
+    when: always
+    reports: { codequality: .goldseal/code-quality.json }
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

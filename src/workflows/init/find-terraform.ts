@@ -23,11 +23,11 @@ export async function findTerraform(system: System, tree: Tree, shipped: readonl
   const called = new Set(folders.flatMap(localCalls));
   const stacks = folders.filter((folder) => !called.has(folder.path) && isStack(tree, folder));
   const others = folders.filter((folder) => !stacks.includes(folder));
-  // A module's own submodules are packed with it, and a stack's are applied with it.
+  // A module's submodules are packed with it. Only a stack at the root may have others' modules below it.
   const isInner = ({ path }: Folder) =>
-    folders.some(
-      (outer) => outer.path !== path && covers(outer.path, path) && (outer.path !== '.' || called.has(path)),
-    );
+    folders
+      .filter((outer) => outer.path !== path && covers(outer.path, path))
+      .some((outer) => outer.path !== '.' || others.includes(outer) || called.has(path));
   const unit = (kind: 'module' | 'stack', folder: Folder, own: object): Found => {
     // GitLab's module registry takes no other punctuation.
     const name = nameOf(folder.path.replace(/(?<=\w)[._]/g, '-'));

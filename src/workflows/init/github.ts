@@ -1,3 +1,4 @@
+import { type Job, jobsFor, rebuiltUnits } from './jobs.ts';
 import { type Draft, type Found, type Home, namesOf, type Proposal } from './types.ts';
 import { archiveIn, schemaIn, shippedText, VENDOR_FOLDERS } from './vendor.ts';
 
@@ -9,16 +10,26 @@ const REBUILD_FLAGS = '--bump patch --no-cache';
 
 export async function githubJobs(home: Home, units: readonly Found[]): Promise<Proposal> {
   const stacks = namesOf(units, 'stack');
-  const onlyStacks = units.length > 0 && stacks.length === units.length;
-  const workflows = [
-    { path: workflowPath('build'), content: withTools(await template('build'), units) },
-    ...(onlyStacks ? [] : [{ path: RELEASE_WORKFLOW, content: await releaseWorkflow(home, units) }]),
-    ...(await Promise.all(stacks.map(stackWorkflow))),
+  // The check is a step of the build workflow.
+  const jobs = new Set<Job>(['build', ...jobsFor(home, units)]);
+  const workflows = [...jobs].map(async (job) => ({
+    path: workflowPath(job),
+    content: await workflow(job, home, units),
+  }));
+  const steps = [
+    jobs.has('verify') && `Call ${workflowPath('verify')} ahead of each job with a container, as it shows.`,
+    jobs.has('bump') && 'For bumps, add a secret BUMP_TOKEN that may open pull requests and change workflows.',
+    ...stacks.map((stack) => `Create the environment "${stack}" with required reviewers, who approve each apply.`),
   ];
   return {
-    drafts: [...workflows, ...(await actionFiles())],
-    steps: stacks.map((stack) => `Create the environment "${stack}" with required reviewers, who approve each apply.`),
+    drafts: [...(await Promise.all([...workflows, ...stacks.map(stackWorkflow)])), ...(await actionFiles())],
+    steps: steps.filter((step) => step !== false),
   };
+}
+
+async function workflow(job: Job, home: Home, units: readonly Found[]): Promise<string> {
+  if (job === 'release') return releaseWorkflow(home, units);
+  return job === 'build' ? withTools(await template(job), units) : template(job);
 }
 
 function workflowPath(name: string): string {
@@ -37,16 +48,16 @@ async function releaseWorkflow({ releaseBranches }: Home, units: readonly Found[
   // Only an image has a base to catch up with.
   if (images.length === 0)
     return text.replace(/^ {2}schedule:.*\n/m, '').replace(/ \$\{\{ github\.event\.schedule.*/, '');
-  return namesOf(units, 'module').length > 0 ? text.replace(REBUILD_FLAGS, `$& ${images.join(' ')}`) : text;
+  return text.replace(REBUILD_FLAGS, `${REBUILD_FLAGS} ${rebuiltUnits(units)}`.trimEnd());
 }
 
 async function stackWorkflow(stack: string): Promise<Draft> {
   return { path: workflowPath(`stack-${stack}`), content: (await template('infra')).replaceAll('STACK', stack) };
 }
 
-function withTools(workflow: string, units: readonly Found[]): string {
+function withTools(text: string, units: readonly Found[]): string {
   const needsTofu = units.some(({ kind }) => kind !== 'image');
-  return needsTofu ? workflow.replace(/^.*actions\/checkout.*\n/m, (checkout) => checkout + SET_UP_TOFU) : workflow;
+  return needsTofu ? text.replace(/^.*actions\/checkout.*\n/m, (checkout) => checkout + SET_UP_TOFU) : text;
 }
 
 async function actionFiles(): Promise<Draft[]> {

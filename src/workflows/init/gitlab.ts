@@ -1,6 +1,7 @@
 import { Document, isMap, isSeq } from 'yaml';
 import { escapeRegExp } from '../../core/text.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
+import { jobsFor, rebuiltUnits } from './jobs.ts';
 import { type Draft, type Found, type Home, namesOf, type Proposal, type Tree } from './types.ts';
 import { archiveIn, schemaIn, shippedText, VENDOR_FOLDERS } from './vendor.ts';
 
@@ -14,8 +15,7 @@ interface Include {
 const FOLDER = VENDOR_FOLDERS.gitlab;
 /** For a repository that has a pipeline of its own. */
 const JOBS_FILE = '.gitlab/goldseal.gitlab-ci.yml';
-const STAGES = { build: 'build', check: 'test', release: 'deploy', infra: 'deploy' } as const;
-const COMPONENTS = [...Object.keys(STAGES), 'bump', 'fan-out', 'verify'];
+const STAGES = { verify: '.pre', build: 'build', check: 'test', release: 'deploy', bump: 'deploy', infra: 'deploy' };
 const STOCK_IMAGES = { node: 'docker.io/library/node:24', tofu: 'ghcr.io/opentofu/opentofu:1.11' };
 
 export async function gitlabJobs(
@@ -27,36 +27,41 @@ export async function gitlabJobs(
   const existing = tree.paths.includes(PIPELINE_FILE) ? await tree.read(PIPELINE_FILE) : undefined;
   const stock = units.every(({ kind }) => kind === 'image') ? STOCK_IMAGES.node : STOCK_IMAGES.tofu;
   const common = image ? { image } : { image: stock, setup: `${FOLDER}/setup.sh` };
-  const content = pipelineText(common, includesFor(home, units), stagesIn(existing ?? ''));
+  const includes = includesFor(home, units);
+  const content = pipelineText(common, includes, stagesIn(existing ?? ''));
   // A second run finds the file that the first one wrote.
   const path = existing === undefined || existing.includes(`${FOLDER}/`) ? PIPELINE_FILE : JOBS_FILE;
   const isIncluded = path === PIPELINE_FILE || existing?.includes(JOBS_FILE);
+  const has = (name: Include['component']) => includes.some(({ component }) => component === name);
+  const steps = [
+    !isIncluded && `Add "- local: ${JOBS_FILE}" under "include:" in ${PIPELINE_FILE}.`,
+    namesOf(units, 'image').length > 0 && 'For security updates, add a pipeline schedule named "rebuild".',
+    has('verify') && `Give ${common.image} a trust rule, "unsigned: true" if need be: the verify job checks it too.`,
+    has('bump') && 'For bumps, add a pipeline schedule named "bump", and a variable GITLAB_TOKEN.',
+  ];
   return {
-    drafts: [{ path, content }, ...(await supportFiles(image === undefined))],
-    steps: [
-      ...(isIncluded ? [] : [`Add "- local: ${JOBS_FILE}" under "include:" in ${PIPELINE_FILE}.`]),
-      ...(namesOf(units, 'image').length > 0 ? ['For security updates, add a pipeline schedule named "rebuild".'] : []),
-    ],
+    drafts: [{ path, content }, ...(await supportFiles(includes, image === undefined))],
+    steps: steps.filter((step) => step !== false),
   };
 }
 
-async function supportFiles(withGoldseal: boolean): Promise<Draft[]> {
-  const names = [...COMPONENTS.map((name) => `${name}.yml`), ...(withGoldseal ? ['setup.sh'] : [])];
+async function supportFiles(includes: readonly Include[], withGoldseal: boolean): Promise<Draft[]> {
+  const names = [
+    ...new Set(includes.map(({ component }) => `${component}.yml`)),
+    ...(withGoldseal ? ['setup.sh'] : []),
+  ];
   const copy = async (name: string) => ({ path: `${FOLDER}/${name}`, content: await shippedText(`templates/${name}`) });
   return Promise.all([...names.map(copy), schemaIn(FOLDER), ...(withGoldseal ? [archiveIn(FOLDER)] : [])]);
 }
 
 function includesFor(home: Home, units: readonly Found[]): Include[] {
-  const [images, modules, stacks] = [namesOf(units, 'image'), namesOf(units, 'module'), namesOf(units, 'stack')];
   const onReleaseBranch = conditionOf(home);
-  // A module has no base image to catch up with.
-  const rebuild = images.length > 0 && modules.length > 0 ? { rebuild: images.join(' ') } : {};
-  const onlyStacks = units.length > 0 && stacks.length === units.length;
+  const rebuild = rebuiltUnits(units);
+  const forRelease = { ...onReleaseBranch, ...(rebuild && { rebuild }) };
   return [
-    ...(units.length > 0 ? [{ component: 'build' as const }] : []),
     { component: 'check' },
-    ...(onlyStacks ? [] : [{ component: 'release' as const, inputs: { ...onReleaseBranch, ...rebuild } }]),
-    ...stacks.map((stack) => ({ component: 'infra' as const, inputs: { stack, ...onReleaseBranch } })),
+    ...jobsFor(home, units).map((component) => ({ component, inputs: component === 'release' ? forRelease : {} })),
+    ...namesOf(units, 'stack').map((stack) => ({ component: 'infra' as const, inputs: { stack, ...onReleaseBranch } })),
   ];
 }
 
@@ -74,7 +79,8 @@ function stagesIn(pipeline: string): string[] {
 }
 
 function pipelineText(common: object, includes: readonly Include[], stages: readonly string[]): string {
-  const document = new Document({ '.goldseal': common }, { merge: true });
+  // GitLab reads YAML 1.1, where a bare "on" or "no" is not text.
+  const document = new Document({ '.goldseal': common }, { merge: true, compat: 'yaml-1.1' });
   const shared = document.get('.goldseal');
   const alias = () => (isMap(shared) ? document.createAlias(shared, 'goldseal') : undefined);
   const entries = includes.map(({ component, inputs }) => {
@@ -88,6 +94,6 @@ function pipelineText(common: object, includes: readonly Include[], stages: read
 
 /** GitLab refuses a job whose stage the pipeline does not list. */
 function stageInput(usual: string, stages: readonly string[]): { stage?: string | undefined } {
-  if (stages.length === 0 || stages.includes(usual)) return {};
+  if (stages.length === 0 || usual === '.pre' || stages.includes(usual)) return {};
   return { stage: stages.at(usual === 'deploy' ? -1 : 0) };
 }

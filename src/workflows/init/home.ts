@@ -36,6 +36,7 @@ export async function findHome(
     releaseBranches: releaseBranchesOf(rules, defaultBranch, existing),
     needsBranches: !rules && !channelOf(defaultBranchRules(undefined), defaultBranch),
     tags: tags.map(({ name }) => name),
+    hasTrustRules: config.trust.length > 0,
   };
 }
 

@@ -18,7 +18,7 @@ export function nextSteps({ home, units, files, ignored, ciSteps }: Situation): 
   const hasImages = namesOf(units, 'image').length > 0;
   const having = (key: string) => units.filter(({ settings }) => key in settings).map(({ name }) => name);
   const steps = [
-    'Rehearse a release with "goldseal sandbox": nothing leaves this machine.',
+    'Rehearse a release with "goldseal sandbox": it publishes nothing.',
     ci !== 'none' && 'Run "goldseal pin": the check job refuses images without a digest.',
     ...ciSteps,
     hasImages && !registry && 'Set "registry" in goldseal.yaml, unless your CI has one of its own.',

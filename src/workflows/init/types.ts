@@ -27,6 +27,7 @@ export interface Home {
   /** The config must name the default branch, or only GitLab would know it for a release branch. */
   readonly needsBranches: boolean;
   readonly tags: readonly string[];
+  readonly hasTrustRules: boolean;
 }
 
 /** A unit that the config has, or is about to get. */
