@@ -81,6 +81,13 @@ describe('Kubernetes', () => {
   ])('%j', async (text, lines) => {
     expect(await found({ 'a.yaml': text }, 'literal-secret')).toEqual(lines.map((line) => `a.yaml:${line}`));
   });
+
+  it('reads the values of a template that is no YAML as a whole, or says that it cannot', async () => {
+    const noYaml = 'metadata:\n  labels: {{ include "labels" . }}\n    app: shop\n';
+    const template = `${noYaml}---\nkind: Secret\n${noYaml}stringData:\n  a: {{ .Values.a }}\n  b: ${VALUE}\n`;
+    expect(await found({ 'a.yaml': template }, 'literal-secret')).toEqual(['a.yaml:11']);
+    expect(await found({ 'a.yaml': `${template} c: d\n` }, 'unreadable-file')).toEqual(['a.yaml:12']);
+  });
 });
 
 describe('Terraform', () => {

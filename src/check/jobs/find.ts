@@ -1,5 +1,4 @@
-import { UsageError } from '../../core/errors.ts';
-import type { Files } from '../../syntax/files.ts';
+import { type Files, gapOf } from '../../syntax/files.ts';
 import type { Lookup } from '../../syntax/variables.ts';
 import { withTrees } from '../../syntax/yaml-files.ts';
 import { at, valuesOf } from '../../syntax/yaml-tree.ts';
@@ -15,6 +14,11 @@ export interface Selection {
   readonly named: ReadonlySet<string>;
 }
 
+interface FoundPipeline extends Pipeline {
+  /** The file that it starts at. */
+  readonly entry: string;
+}
+
 const GITLAB = /(^|\/)\.gitlab-ci\.ya?ml$/i;
 const GITHUB = /(^|\/)\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/i;
 
@@ -22,7 +26,7 @@ const GITHUB = /(^|\/)\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/i;
  * The pipelines that start at the selected files, and the repository's own, which may include or run those.
  * A file that another includes is read only as part of that one: on its own it lacks the defaults and the inputs.
  */
-export function findPipelines({ files, paths, named }: Selection, predefined: Lookup): Pipeline[] {
+export function findPipelines({ files, paths, named }: Selection, predefined: Lookup): FoundPipeline[] {
   const reader = withPlaces(withTrees(files));
   const entries = new Set([
     '.gitlab-ci.yml',
@@ -42,7 +46,6 @@ function readEntry(files: PipelineFiles, entry: string, predefined: Lookup): Pip
     }
     return gitlabPipeline(files, entry, predefined);
   } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
-    return { jobs: [], files: [], gaps: [{ kind: 'unreadable', where: error.where ?? entry, message: error.message }] };
+    return { jobs: [], files: [], gaps: [gapOf(error, entry)] };
   }
 }

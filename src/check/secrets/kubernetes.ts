@@ -64,21 +64,41 @@ function decodedText(base64: string): string {
   return text === '' || text.includes('\ufffd') ? base64 : text;
 }
 
-/** A template becomes YAML once its directives are gone. One that does not is not read: it is no manifest yet. */
+/** A template mostly becomes YAML once its directives are gone. Where it does not, the values of its Secrets must. */
 function parse(file: string, text: string) {
   const read = (yaml: string) => ({ documents: readYamlTrees(yaml, file), lineAt: lineFinder(yaml) });
   const attempt = (yaml: string) => {
     try {
-      return [read(yaml)];
+      return read(yaml);
     } catch (error) {
-      if (error instanceof UsageError) return [];
+      if (error instanceof UsageError) return undefined;
       throw error;
     }
   };
   if (!/\{[{%]/.test(text)) return read(text);
-  const plain = text
-    .replace(/\{\{.*?\}\}|\{%.*?%\}/gs, (action) => `\${…}${action.replace(/[^\n]/g, '')}`)
+  const plain = withoutDirectives(text);
+  return attempt(plain) ?? attempt(text) ?? read(onlySecrets(plain));
+}
+
+function withoutDirectives(template: string): string {
+  return template
+    .replace(/\{\{.*?\}\}|\{%.*?%\}/gs, (action) => `\${…}${blanked(action)}`)
     .replace(/^[ \t]*(\$\{…\}[ \t]*)+(?=\r?$)/gm, '')
     .replaceAll('${…}', () => '${template}');
-  return attempt(plain)[0] ?? attempt(text)[0] ?? read('');
+}
+
+function onlySecrets(yaml: string): string {
+  const valuesOnly = (document: string) =>
+    document
+      .split(/^(?=[^\s#])/m)
+      .map((entry) => (/^(---|(kind|data|stringData):)/.test(entry) ? entry : blanked(entry)));
+  return yaml
+    .split(/^(?=---)/m)
+    .flatMap((document) => (/^kind:\s*["']?Secret\b/m.test(document) ? valuesOnly(document) : blanked(document)))
+    .join('');
+}
+
+/** The lines after it keep their numbers. */
+function blanked(text: string): string {
+  return text.replace(/[^\n]/g, '');
 }

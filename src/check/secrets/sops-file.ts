@@ -30,11 +30,8 @@ export function isEncrypted(text: string): boolean {
 export function formatOf(file: string, text: string): Format {
   if (/\.(ya?ml|json)(\.(enc|sops))?$/i.test(file) || /^\s*\{\s*"data":/.test(text)) return 'yaml';
   if (/\.ini$/i.test(file)) return 'ini';
-  return /\.env(\.[^/]*)?$/i.test(file) || /^sops_mac=/m.test(text)
-    ? 'dotenv'
-    : /^sops:/m.test(text)
-      ? 'yaml'
-      : 'binary';
+  if (/\.env(\.[^/]*)?$/i.test(file) || /^sops_mac=/m.test(text)) return 'dotenv';
+  return /^sops:/m.test(text) ? 'yaml' : 'binary';
 }
 
 export function readDocuments(file: string, text: string, format: Exclude<Format, 'binary'>): Document[] {

@@ -1,8 +1,11 @@
+import { scriptFindings } from '../../check/commands.ts';
+import { gapFinding } from '../../check/finding.ts';
 import { findPipelines } from '../../check/jobs/find.ts';
 import type { Job } from '../../check/jobs/job.ts';
-import type { Call, Trace } from '../../check/shell/state.ts';
+import { type Call, formatPlace, type Trace } from '../../check/shell/state.ts';
 import { openTracer, unmetCalls } from '../../check/shell/trace.ts';
 import { waiverOf } from '../../check/waivers.ts';
+import { UnfinishedError } from '../../core/errors.ts';
 import { isNamed, read } from '../../pin/reference.ts';
 import type { System } from '../../sys/system.ts';
 import { gitlabVariables } from '../pin/gitlab-variables.ts';
@@ -25,20 +28,28 @@ export interface DroppedCall {
 /**
  * The calls in a repository's jobs that would break. The old image had these commands, so it is where the jobs
  * most likely got them: a call that `check` is not sure of counts here, unless the job installs it by name.
+ * It fails where it finds none, yet could not read all of those jobs.
  */
 export async function droppedCommands(system: System, root: string, { image, commands }: Drop): Promise<DroppedCall[]> {
   const workspace = await openWorkspace(system, root);
   const [trace, isWaived] = [openTracer(workspace.files), waiverOf(workspace.files)];
   const runsInImage = ({ runsIn }: Job) => runsIn.kind === 'image' && isNamed(read(runsIn.image), image);
-  const jobs = findPipelines(workspace, await gitlabVariables(system, workspace.root)).flatMap((it) => it.jobs);
-  const calls = jobs.filter(runsInImage).flatMap((job) => {
-    const traced = trace(job);
-    return unmetCalls(traced.calls, (command) => !commands.has(command))
+  const pipelines = findPipelines(workspace, await gitlabVariables(system, workspace.root));
+  const jobs = pipelines.flatMap((it) => it.jobs.filter(runsInImage)).map((job) => ({ job, traced: trace(job) }));
+  const calls = jobs.flatMap(({ job, traced }) =>
+    unmetCalls(traced.calls, (command) => !commands.has(command))
       .filter(
         (call) => !isInstalled(call, traced) && !isWaived('missing-command', [call.place, ...call.via, job.place]),
       )
-      .map(({ place, command }) => ({ ...place, job: job.name, command }));
-  });
+      .map(({ place, command }) => ({ ...place, job: job.name, command })),
+  );
+  const [unread] = [
+    ...pipelines.flatMap(({ gaps }) => gaps.map(gapFinding)).filter(({ rule }) => rule === 'unreadable-file'),
+    ...jobs.flatMap(({ job, traced }) => scriptFindings(job, traced)).filter(({ rule }) => rule === 'unchecked-job'),
+  ].filter((finding) => !isWaived(finding.rule, [finding, ...(finding.related ?? [])]));
+  if (unread && calls.length === 0) {
+    throw new UnfinishedError('CHECK_INCOMPLETE', unread.message, { where: formatPlace(unread) });
+  }
   return [...new Map(calls.map((call) => [JSON.stringify(call), call])).values()];
 }
 

@@ -50,7 +50,9 @@ export async function checkJobs(system: System, subject: Subject, against: Again
     const own = scriptFindings(job, traced).filter((finding) => isAsked([finding]));
     return [...own, ...(calls.length > 0 ? await judge(job, calls) : [])];
   });
-  const gaps = pipelines.flatMap((pipeline) => pipeline.gaps.map(gapFinding).filter((gap) => selected.has(gap.file)));
+  const gaps = pipelines.flatMap(({ entry, gaps }) =>
+    gaps.map(gapFinding).filter(({ file }) => selected.has(entry) || selected.has(file)),
+  );
   return [...gaps, ...(await allFinished(findings)).flat()];
 }
 

@@ -5,7 +5,8 @@ import { secretFindings } from '../../check/secrets/kubernetes.ts';
 import { sopsFindings } from '../../check/secrets/sops.ts';
 import { creationRuleFinder } from '../../check/secrets/sops-rules.ts';
 import { HEAD_BYTES, stateFindings } from '../../check/secrets/state.ts';
-import { UsageError } from '../../core/errors.ts';
+import { codeOf } from '../../core/errors.ts';
+import { gapOf } from '../../syntax/files.ts';
 import { findProgram } from '../../sys/process.ts';
 import type { System } from '../../sys/system.ts';
 import type { Subject } from './subject.ts';
@@ -39,11 +40,10 @@ function orUnreadable(file: string, check: () => Finding[]): Finding[] {
   try {
     return check();
   } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
+    const gap = gapOf(error, file);
     // The parser quotes the text that it stumbles over.
-    const message =
-      error.code === 'YAML_INVALID' && !error.message.includes('limit') ? 'this is not valid YAML' : error.message;
-    return [gapFinding({ kind: 'unreadable', where: error.where ?? file, message })];
+    const mayQuote = codeOf(error) === 'YAML_INVALID' && !gap.message.includes(' the limit of ');
+    return [gapFinding(mayQuote ? { ...gap, message: 'this is not valid YAML' } : gap)];
   }
 }
 

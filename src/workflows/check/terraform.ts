@@ -4,7 +4,7 @@ import { type Finding, gapFinding } from '../../check/finding.ts';
 import { moduleFindings } from '../../check/modules.ts';
 import { type Configurations, LOCK_FILE, providerFindings } from '../../check/providers.ts';
 import { memoize } from '../../core/concurrency.ts';
-import { UsageError } from '../../core/errors.ts';
+import { gapOf } from '../../syntax/files.ts';
 import { parseHcl } from '../../syntax/hcl.ts';
 import type { Subject } from './subject.ts';
 
@@ -17,8 +17,7 @@ export async function checkTerraform({ workspace, units }: Subject): Promise<Fin
     try {
       return [await parseHcl(files.read(file) ?? '', file)];
     } catch (error) {
-      if (!(error instanceof UsageError)) throw error;
-      unreadable.push(gapFinding({ kind: 'unreadable', where: error.where ?? file, message: error.message }));
+      unreadable.push(gapFinding(gapOf(error, file)));
       return [];
     }
   });

@@ -141,6 +141,12 @@ it('exits 3 for a file that it needs and cannot parse, and minds no other', asyn
   expect([code, stderr]).toEqual([3, expect.stringMatching(/\.gitlab-ci\.yml:\d: not read: [^(]*\[CHECK_INCOMPLETE/)]);
 });
 
+it('does not pass a named pipeline whose include cannot be parsed', async () => {
+  const files = { '.gitlab-ci.yml': 'include: ci/jobs.yml\n', 'ci/jobs.yml': 'a: b: c\n' };
+  const { code, stdout } = await check(files, ['--offline', '.gitlab-ci.yml']);
+  expect([code, stdout]).toEqual([3, expect.stringMatching(/^ci\/jobs.yml:1: not read/)]);
+});
+
 it('finds state that was committed inside .terraform', async () => {
   const repo = createRepo();
   repo.commit('chore: start', { 'live/.terraform/terraform.tfstate': '{}' });
@@ -166,6 +172,14 @@ other: { image: alpine, script: [yq] }
   expect(await droppedCommands(testSystem(), root, { image: NAME, commands: new Set(['yq']) })).toEqual([
     { file: '.gitlab-ci.yml', line: 2, job: 'calls', command: 'yq' },
   ]);
+});
+
+it.each([
+  ['ci/jobs.yml:1', { '.gitlab-ci.yml': `include: ci/jobs.yml\nimage: ${NAME}:1\n`, 'ci/jobs.yml': 'a: b: c\n' }],
+  ['plan.sh:1', { '.gitlab-ci.yml': job(`${NAME}:1`, 'sh plan.sh'), 'plan.sh': 'echo "unclosed' }],
+])('does not tell bump that nothing breaks where it cannot read %s', async (where, files) => {
+  const dropped = droppedCommands(testSystem(), tempFolder(files), { image: NAME, commands: new Set(['yq']) });
+  await expect(dropped).rejects.toMatchObject({ code: 'CHECK_INCOMPLETE', where });
 });
 
 it('has a line in the manual for each rule, with its level', () => {
