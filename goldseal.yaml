@@ -10,7 +10,19 @@ images:
     context: .
     prepare: images/shared/prepare.sh images/tooling/.build
     # It holds goldseal, so goldseal's commits release it too.
-    paths: [images/shared, src, templates, scripts/build.js, scripts/bundle, package.json, package-lock.json]
+    paths:
+      - images/shared
+      - src
+      - templates
+      - scripts/build.js
+      - scripts/prepare.js
+      - scripts/bundle
+      - package.json
+      - package-lock.json
+      - tsconfig.json
+      - action.yml
+      - goldseal.schema.json
+      - .npmrc
 
   runner:
     needs: [base, tooling]

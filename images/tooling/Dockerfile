@@ -27,7 +27,11 @@ RUN corepack pnpm install --frozen-lockfile --prod --ignore-scripts --node-linke
 FROM node AS goldseal
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
-COPY . .
+COPY LICENSE action.yml goldseal.schema.json tsconfig.json ./
+COPY scripts/build.js scripts/prepare.js scripts/
+COPY scripts/bundle scripts/bundle
+COPY templates templates
+COPY src src
 RUN npm pack --pack-destination /tmp \
  && mkdir /opt/goldseal \
  && tar --extract --file /tmp/goldseal-*.tgz --directory /opt/goldseal --strip-components 1

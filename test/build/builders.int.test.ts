@@ -126,21 +126,23 @@ for (const name of ['buildx', 'buildah']) {
       expect(await fileIn(next.image, '/id')).toBe(await fileIn(fresh.image, '/id'));
     });
 
-    it.runIf(name === 'buildx')('keeps an overwritten release cache out of a release', async () => {
-      const [root, repository] = [randomContext(), newRepository()];
-      const released = await build(requestFor(root, { repository, cache: RELEASE }));
-      const trusted = await exportCache(released);
-      await builder.emptyStore();
-      const other = await build(requestFor(root, { repository, cache: RELEASE }));
-      const overwritten = await exportCache(other);
-      const tag = await testRepository(`${repository}/cache`).resolve(`release-${HOST.replace('/', '-')}`);
-      expect(tag.digest).toBe(overwritten[HOST]);
-      expect(tag.digest).not.toBe(trusted[HOST]);
+    if (name === 'buildx') {
+      it('keeps an overwritten release cache out of a release', async () => {
+        const [root, repository] = [randomContext(), newRepository()];
+        const released = await build(requestFor(root, { repository, cache: RELEASE }));
+        const trusted = await exportCache(released);
+        await builder.emptyStore();
+        const other = await build(requestFor(root, { repository, cache: RELEASE }));
+        const overwritten = await exportCache(other);
+        const tag = await testRepository(`${repository}/cache`).resolve(`release-${HOST.replace('/', '-')}`);
+        expect(tag.digest).toBe(overwritten[HOST]);
+        expect(tag.digest).not.toBe(trusted[HOST]);
 
-      await builder.emptyStore();
-      const next = await build(requestFor(root, { repository, cache: { ...RELEASE, trusted } }));
-      expect(await fileIn(next.image, '/id')).toBe(await fileIn(released.image, '/id'));
-    });
+        await builder.emptyStore();
+        const next = await build(requestFor(root, { repository, cache: { ...RELEASE, trusted } }));
+        expect(await fileIn(next.image, '/id')).toBe(await fileIn(released.image, '/id'));
+      });
+    }
 
     it('builds where the trusted cache is gone, and only warns where the upload is refused', async () => {
       const denied = { status: 403, body: { errors: [{ code: 'DENIED', message: 'quota exceeded' }] } };
