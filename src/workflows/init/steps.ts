@@ -20,9 +20,10 @@ export function nextSteps({ home, units, files, ignored, ciSteps }: Situation): 
   const steps = [
     'Rehearse a release with "goldseal sandbox": it publishes nothing.',
     ci !== 'none' && 'Run "goldseal pin": the check job refuses images without a digest.',
+    namesOf(units, 'stack').length > 0 && 'Commit the .terraform.lock.hcl of each stack: "tofu init" writes it.',
     ...ciSteps,
     hasImages && !registry && 'Set "registry" in goldseal.yaml, unless your CI has one of its own.',
-    hasImages && !site && 'Add the remote, and run "goldseal init" again for the rule that consumers need.',
+    hasImages && !site && 'For the rule that consumers need, run "goldseal init --ci" with a remote on that forge.',
     hasImages && registry?.source === 'guess' && `Correct ${registry.name} if that is not where the images will be.`,
     site &&
       units.length > 0 &&
