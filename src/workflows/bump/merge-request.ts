@@ -107,7 +107,7 @@ export async function withdraw({ forge }: Desk, { number, title, description }: 
 
 export async function explainLeftAlone({ forge, branches }: Desk, number: number, proposal: Proposal | undefined) {
   const wish = proposal
-    ? `It would now propose ${proposal.product.name} ${proposal.versions.join(' and ')}. Merge this, or delete \`${branches.source}\`, and it takes over again.`
+    ? `It would now propose ${proposal.product.name} ${proposal.versions.join(' and ')}. It takes over again once this is merged, or with the next version once \`${branches.source}\` is deleted.`
     : 'It has nothing to propose any more, and would have closed this.';
   await forge.upsertComment(
     number,

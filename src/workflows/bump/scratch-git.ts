@@ -48,9 +48,14 @@ export async function scratchGit(system: System, root: string, source: Source, h
 }
 
 function identityOf({ env }: System) {
-  const { GIT_AUTHOR_NAME = 'goldseal', GIT_AUTHOR_EMAIL = 'goldseal@localhost' } = env;
-  const { GIT_COMMITTER_NAME = GIT_AUTHOR_NAME, GIT_COMMITTER_EMAIL = GIT_AUTHOR_EMAIL } = env;
-  return { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_COMMITTER_NAME, GIT_COMMITTER_EMAIL };
+  const GIT_AUTHOR_NAME = env.GIT_AUTHOR_NAME || 'goldseal';
+  const GIT_AUTHOR_EMAIL = env.GIT_AUTHOR_EMAIL || 'goldseal@localhost';
+  return {
+    GIT_AUTHOR_NAME,
+    GIT_AUTHOR_EMAIL,
+    GIT_COMMITTER_NAME: env.GIT_COMMITTER_NAME || GIT_AUTHOR_NAME,
+    GIT_COMMITTER_EMAIL: env.GIT_COMMITTER_EMAIL || GIT_AUTHOR_EMAIL,
+  };
 }
 
 /** A password in the URL also goes through the environment, so that it is in no file and no argv. */

@@ -150,7 +150,7 @@ describe("a consumer's branch", () => {
     const { platform, shop } = await arrange();
     shop.git('push', 'origin', 'main:stable');
     const env = Object.fromEntries(
-      ['AUTHOR', 'COMMITTER'].flatMap((who) => ['NAME', 'EMAIL'].map((it) => [`GIT_${who}_${it}`, undefined])),
+      ['AUTHOR', 'COMMITTER'].flatMap((who) => ['NAME', 'EMAIL'].map((it) => [`GIT_${who}_${it}`, ''])),
     );
     const { results } = await platform.bump({ consumers: [shop.url, { url: shop.url, branch: 'stable' }] }, { env });
     expect(new Set(results.map(({ branch }) => branch)).size).toBe(2);
