@@ -60,6 +60,8 @@ async function releaseChange({ commit, push, release }) {
 
 function busyboxRepo(files) {
   const repo = helpers.createRepo();
+  // semantic-release needs a URL for its notes.
+  repo.git('remote', 'set-url', 'origin', `file://${repo.origin.folder}`);
   copyFileSync(findTool('busybox'), join(repo.folder, 'busybox'));
   repo.commit('feat: start', { Dockerfile: DOCKERFILE, ...files });
   return repo;
