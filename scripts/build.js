@@ -1,5 +1,6 @@
-// Bundles the CLI into dist/, so that the package has no dependencies and a command loads only its own code.
-import { chmod, copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
+// Bundles the CLI into dist/, so that the package has no dependencies and starts fast.
+import { execFileSync } from 'node:child_process';
+import { chmod, copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -13,16 +14,19 @@ const assets = [
   'node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm',
 ];
 
+const common = { absWorkingDir: root, outdir: dist, bundle: true, platform: 'node', target: 'node20.20' };
+
 await rm(dist, { recursive: true, force: true });
+await build({ ...common, entryPoints: { goldseal: 'src/cli/bin.ts' }, format: 'esm' });
+// One script, whose value is a function that returns the exports. A module in it still runs only once it is imported.
 const { metafile } = await build({
-  absWorkingDir: root,
-  entryPoints: { goldseal: 'src/cli/bin.ts' },
-  outdir: dist,
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.20',
+  ...common,
+  entryPoints: { main: 'src/cli/main.ts' },
+  format: 'cjs',
+  banner: { js: "(function(require,bundleUrl){'use strict';const module={};" },
+  footer: { js: 'return module.exports})' },
+  define: { 'import.meta.url': 'bundleUrl' },
+  supported: { 'dynamic-import': false },
   mainFields: ['module', 'main'],
   // Less text to scan at start-up; names stay, so that a stack trace can be read.
   minifyWhitespace: true,
@@ -31,11 +35,12 @@ const { metafile } = await build({
   legalComments: 'none',
   metafile: true,
   plugins: [trimDockerode],
-  // Bundled CommonJS packages still call require() for Node's own modules.
-  banner: {
-    js: "import{createRequire as createBundleRequire}from'node:module';const require=createBundleRequire(import.meta.url);",
-  },
 });
+// esbuild leaves regular expressions as they are. All in ASCII, the file is read in a third of the time.
+const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const main = join(dist, 'main.js');
+await writeFile(main, (await readFile(main, 'utf8')).replace(/[\u0080-\uffff]/g, escaped));
+execFileSync(process.execPath, [join(root, 'scripts/bundle/code-cache.js'), dist]);
 
 await mkdir(join(dist, 'assets'));
 await Promise.all(assets.map((asset) => copyFile(join(root, asset), join(dist, 'assets', basename(asset)))));

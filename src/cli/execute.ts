@@ -14,6 +14,8 @@ import { styleFor } from './style.ts';
 
 /** Runs one command: all that reaches the terminal, and the exit code, pass through here. */
 export async function execute(asJson: boolean, run: (system: System) => Promise<Outcome>): Promise<void> {
+  // A reader such as `head` may leave early; that is no reason to stop half way through a release.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const env: Environment = { ...process.env };
   const redactor = createRedactor(env);
   const progress = chooseProgress(env, redactor);

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { UsageError } from '../core/errors.ts';
 import { GOLDSEAL_VERSION } from '../core/package.ts';
@@ -25,10 +24,6 @@ const COMMANDS: Readonly<Record<string, string>> = {
 };
 
 export async function main(args: readonly string[]): Promise<void> {
-  // A reader such as `head` may leave early; that is no reason to stop half way through a release.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-  // Optimising the HTTP parser's WebAssembly takes a third of a short run's CPU time, and pays off only in a long one.
-  setFlagsFromString('--wasm-tiering-budget=2000000000');
   const program = await createProgram(args[0] === 'help' ? args[1] : args[0]);
   try {
     await program.parseAsync(args, { from: 'user' });

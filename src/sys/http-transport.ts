@@ -1,4 +1,5 @@
 import type { SecureContext } from 'node:tls';
+import { setFlagsFromString } from 'node:v8';
 import type { Dispatcher } from 'undici';
 // undici's main module also loads fetch, WebSocket and mocks, which would treble the time to the first request.
 import request from 'undici/lib/api/api-request.js';
@@ -11,6 +12,8 @@ const CONNECTIONS_PER_ORIGIN = 32;
 
 /** Sends one request, through the proxy and with the certificate authorities that the environment names. */
 export function createTransport(env: Environment) {
+  // Optimising the HTTP parser's WebAssembly takes a third of a short run's CPU time, and pays off only in a long one.
+  setFlagsFromString('--wasm-tiering-budget=2000000000');
   const authorities = lazy(async () => (await import('./http-trust.ts')).trustedAuthorities(env));
   const dispatcherFor = memoize(async (origin: string): Promise<Dispatcher> => {
     const proxy = proxyFor(env, new URL(origin));

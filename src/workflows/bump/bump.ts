@@ -22,7 +22,7 @@ export interface BumpReport {
   readonly refused: readonly Refusal[];
 }
 
-const CONSUMERS_AT_ONCE = 8;
+const CONSUMERS_AT_ONCE = 16;
 
 /** Proposes this repository's images and modules to its consumers; if it has none, the images that it trusts. */
 export async function bumpConsumers(system: System, project: Project, options: BumpOptions = {}): Promise<BumpReport> {

@@ -22,7 +22,9 @@ export async function schemaIn(folder: string): Promise<Draft> {
 export async function archiveIn(folder: string): Promise<Draft> {
   const archive = pack();
   const bytes = buffer(archive);
-  for (const name of ['LICENSE', 'package.json', ...walk(packageFile('.'), 'dist')]) {
+  // V8's compiled code fits one version of Node only, and nobody could review it.
+  const bundle = [...walk(packageFile('.'), 'dist')].filter((name) => name !== 'dist/main.cache');
+  for (const name of ['LICENSE', 'package.json', ...bundle]) {
     const mode = name === 'dist/goldseal.js' ? 0o755 : 0o644;
     archive.entry({ name, mode, mtime: new Date(0) }, await readFile(packageFile(name)));
   }
