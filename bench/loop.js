@@ -7,7 +7,7 @@ import { ensureTools, findTool, startDocker, toolEnv } from '../scripts/toolchai
 import { compare, measure, measureGoldseal, report, scratchFolder, seconds } from './support/measure.js';
 import { importTypeScript } from './support/test-helpers.js';
 
-const TOOLS = ['sh', 'awk', 'sed', 'tar', 'wget'];
+const TOOLS = 'sh awk sed tar wget cat cp diff env find grep gzip ls sort xargs'.split(' ');
 const DOCKERFILE = `FROM scratch
 COPY busybox /bin/busybox
 RUN ["/bin/busybox", "sh", "-c", "/bin/busybox --install -s /bin && /bin/busybox sleep 3"]
@@ -27,27 +27,26 @@ const env = { ...toolEnv(), ...job.env, ...identity, DOCKER_HOST: docker.host };
 let changes = 0;
 
 try {
-  await wholeLoop();
+  await wholeLoop(TOOLS);
+  const released = await wholeLoop(TOOLS.slice(0, 5));
+  reportRace('A release with nothing to do', await compare(released, 7), 3);
   await manyImages();
   await startUp();
 } finally {
   await Promise.all([docker.stop(), proxy.close(), registry.stop(), sigstore.close()]);
 }
 
-async function wholeLoop() {
-  const [ours, theirs] = [goldsealProject(), glueProject()];
+async function wholeLoop(tools) {
+  const [ours, theirs] = [goldsealProject(tools), glueProject(tools)];
   const contenders = (release) => ({ ours: () => release(ours), theirs: () => release(theirs) });
   await compare(contenders(releaseChange), 1);
-  reportRace('A release from a warm registry cache', await compare(contenders(releaseChange), 3), 2);
   reportRace(
-    'A release with nothing to do',
-    await compare(
-      contenders(({ release }) => release()),
-      5,
-    ),
-    3,
+    `A release from a warm registry cache, ${tools.length} command tests`,
+    await compare(contenders(releaseChange), 3),
+    2,
   );
   assert.equal(ours.origin.git('tag'), theirs.origin.git('tag'));
+  return { ours: ours.release, theirs: theirs.release };
 }
 
 /** Each job starts with an empty builder, as on a fresh runner. */
@@ -67,16 +66,16 @@ function busyboxRepo(files) {
   return repo;
 }
 
-function goldsealProject() {
-  const commandTests = TOOLS.map((name) => ({ name, command: 'which', args: [name] }));
+function goldsealProject(tools) {
+  const commandTests = tools.map((name) => ({ name, command: 'which', args: [name] }));
   const repo = busyboxRepo({
-    'goldseal.yaml': `registry: ${registry.host}/ours\nsigning: {sbom: false}\n`,
+    'goldseal.yaml': `registry: ${registry.host}/ours-${tools.length}\nsigning: {sbom: false}\n`,
     'structure-tests/app.yaml': JSON.stringify({ schemaVersion: '2.0.0', commandTests }),
   });
   return { ...repo, release: () => measureGoldseal(['release'], { cwd: repo.folder, env }) };
 }
 
-function glueProject() {
+function glueProject(tools) {
   const script = fileURLToPath(new URL('support/glue.sh', import.meta.url));
   const plugins = ['@semantic-release/commit-analyzer', '@semantic-release/release-notes-generator', './publish.cjs'];
   const repo = busyboxRepo({
@@ -88,8 +87,8 @@ function glueProject() {
   const glueEnv = {
     ...cosign.env,
     DOCKER_HOST: docker.host,
-    IMAGE: `${registry.host}/theirs/app`,
-    TOOLS: TOOLS.join(' '),
+    IMAGE: `${registry.host}/theirs-${tools.length}/app`,
+    TOOLS: tools.join(' '),
     SIGNING: cosign.signing(3, 'bundle', 'sign').slice(1).join(' '),
     VERIFYING: cosign.verifying(3, 'bundle', 'verify').slice(1).join(' '),
   };
@@ -118,17 +117,18 @@ async function manyImages() {
       basis,
     });
   }
-  // Only the latest three releases are looked at, so a longer history adds none.
+  // Only the latest three releases are looked at, so a longer history adds none: a ping, three for each, three floating tags.
   const requests = [];
-  for (let version = 2; version <= 6; version++) {
+  for (let releases = 2; releases <= 8; releases++) {
     await few.release('image-0', '--bump', 'patch');
     proxy.requests.length = 0;
     await few.release('image-0');
     requests.push(proxy.requests.length);
   }
-  report('Nothing to do: registry requests with 6 releases, over those with 3', requests[4] / requests[1], {
-    atMost: 1,
-    basis: `${requests.join(', ')} requests with 2 to 6 releases`,
+  report('Nothing to do: most registry requests for one image', Math.max(...requests), {
+    atMost: 13,
+    unit: 'requests',
+    basis: `${requests.join(', ')} with 2 to 8 releases`,
   });
 }
 

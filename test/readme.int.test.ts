@@ -10,14 +10,19 @@ import { describeWith, tool, toolEnv } from './support/tools.ts';
 
 const readme = readFileSync(join(projectDir, 'README.md'), 'utf8');
 const linesOf = (language) =>
-  Array.from(readme.matchAll(new RegExp(`^\`\`\`${language}\n([^\`]*)\n\`\`\``, 'gm'))).flatMap(([, text]) => text.split('\n'));
+  Array.from(readme.matchAll(new RegExp(`^\`\`\`${language}\n([^\`]*)\n\`\`\``, 'gm'))).flatMap(([, text]) =>
+    text.split('\n'),
+  );
 const commandsOf = (program) =>
   linesOf('sh')
     .map((line) => line.replace(/\s+#.*/, '').split(' '))
     .flatMap(([first, ...args]) => (first === program ? [args] : []));
 
 it('names npm scripts that exist', () => {
-  expect(commandsOf('npm').map(([name]) => manifest.scripts[name])).toEqual(['node scripts/start.js', 'node scripts/test.js']);
+  expect(commandsOf('npm').map(([name]) => manifest.scripts[name])).toEqual([
+    'node scripts/start.js',
+    'node scripts/test.js',
+  ]);
 });
 
 describeWith(['buildah', 'busybox'], 'the tour of npm start', () => {
@@ -33,7 +38,9 @@ describeWith(['buildah', 'busybox'], 'the tour of npm start', () => {
     expect(stderr).toContain('NO_SIGNATURE');
     const steady = (line) => line.replace(/[\d.]+ s\)/, 'TIME)').replace(/sha256:\w+/, 'DIGEST');
     expect(linesOf('console').length).toBeGreaterThan(5);
-    expect(`${stdout}${stderr}`.split('\n').map(steady)).toEqual(expect.arrayContaining(linesOf('console').map(steady)));
+    expect(`${stdout}${stderr}`.split('\n').map(steady)).toEqual(
+      expect.arrayContaining(linesOf('console').map(steady)),
+    );
   });
 });
 

@@ -19,11 +19,12 @@ const usageFile = join(scratchFolder(), 'usage');
  * Runs a program to its end under GNU time, which counts its children too, and fails unless it exits with `exitCode`.
  * Resolves to `{seconds, cpuSeconds, peakMiB, stdout, stderr}`.
  */
-export async function measure(program, args, { cwd, env, exitCode = 0 } = {}) {
+export async function measure(program, args, { cwd, env = process.env, exitCode = 0 } = {}) {
   const started = performance.now();
   const child = spawn('time', ['--quiet', '--format=%U %S %M', `--output=${usageFile}`, program, ...args], {
     cwd,
-    env,
+    // With this variable every start of Node parses a CA bundle, which can take longer than the command itself.
+    env: { ...env, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const [stdout, stderr, code] = await Promise.all([
