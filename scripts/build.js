@@ -25,7 +25,9 @@ const { metafile } = await build({
   format: 'cjs',
   banner: { js: "(function(require,bundleUrl){'use strict';const module={};" },
   footer: { js: 'return module.exports})' },
-  define: { 'import.meta.url': 'bundleUrl' },
+  define: { 'import.meta.url': 'bundleUrl', __dirname: '"."' },
+  // Its ES module declares a `require` of its own, which would hide ours.
+  alias: { 'web-tree-sitter': './node_modules/web-tree-sitter/web-tree-sitter.cjs' },
   supported: { 'dynamic-import': false },
   mainFields: ['module', 'main'],
   // Less text to scan at start-up; names stay, so that a stack trace can be read.
