@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { UsageError } from './errors.ts';
 
 declare const checked: unique symbol;
 
@@ -10,20 +9,14 @@ export function isDigest(value: unknown): value is Digest {
   return typeof value === 'string' && /^sha256:[0-9a-f]{64}$/.test(value);
 }
 
-export function parseDigest(text: string, where?: string): Digest {
-  if (isDigest(text)) return text;
-  throw new UsageError('DIGEST_INVALID', `"${text}" is not a digest`, {
-    where,
-    hint: 'A digest is sha256: and 64 lower-case hex digits.',
-  });
-}
-
 export function digestOf(content: Uint8Array | string): Digest {
   return digestFromHex(createHash('sha256').update(content).digest('hex'));
 }
 
 export function digestFromHex(hex: string): Digest {
-  return parseDigest(`sha256:${hex}`);
+  const digest = `sha256:${hex}`;
+  if (isDigest(digest)) return digest;
+  throw new Error(`"${hex}" is not a SHA-256 hash`);
 }
 
 export function hexOf(digest: Digest): string {

@@ -6,7 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, UsageError } from '../core/errors.ts';
 import { formatBytes, MIB } from '../core/text.ts';
 
-export const CONFIG_FILE_LIMIT = MIB;
+const CONFIG_FILE_LIMIT = MIB;
 export const SCANNED_FILE_LIMIT = 16 * MIB;
 
 export interface ReadOptions {
