@@ -18,10 +18,9 @@ export const define: Define = (command, handle) => {
     "goldseal sandbox -- sh -c 'goldseal release && goldseal audit'",
     'goldseal sandbox -- bash',
   );
-  handle<Flags>(command, async ({ system, cwd, args: given, flags }) => {
-    const [program = 'goldseal', ...args] = given.length > 0 ? given : ['goldseal', 'release'];
-    if (flags.json && given.length === 0) args.push('--json');
-    const exitCode = await runInSandbox(system, { cwd, program, args, registry: flags.registry });
+  handle<Flags>(command, async ({ system, cwd, args, flags }) => {
+    const releaseFlags = flags.json ? ['--json'] : [];
+    const exitCode = await runInSandbox(system, { cwd, command: args, releaseFlags, registry: flags.registry });
     return { json: undefined, text: '', exitCode };
   });
 };

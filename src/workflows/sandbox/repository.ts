@@ -24,7 +24,7 @@ const SETTINGS = {
 type GitCall = (args: readonly string[], options?: RunOptions) => Promise<string>;
 
 /** Copies what is at `root` to a clone in `folder` with a bare origin beside it. Nothing is written at `root`. */
-export async function copyRepository(system: System, root: string, folder: string): Promise<string> {
+export async function copyRepository(system: System, root: string, folder: string) {
   const [source, name] = await Promise.all([historyAt(system, root), repositoryName(system, root)]);
   const [copy, origin] = [join(folder, 'work', name), join(folder, 'origin', `${name}.git`)];
   const gitIn = (cwd: string): GitCall => {
@@ -42,7 +42,7 @@ export async function copyRepository(system: System, root: string, folder: strin
   await git(['reset', '--quiet', '--hard']);
   await copySubmodules(root, copy, git);
   await git(['push', '--quiet', 'origin', SANDBOX_BRANCH]);
-  return copy;
+  return { copy, hasTags: (await git(['tag'])) !== '' };
 }
 
 async function historyAt(system: System, root: string): Promise<Git | undefined> {

@@ -14,8 +14,10 @@ import { copyRepository, SANDBOX_BRANCH } from './repository.ts';
 
 export interface SandboxOptions {
   readonly cwd: string;
-  readonly program: string;
-  readonly args: readonly string[];
+  /** Where it is empty, a release is rehearsed. */
+  readonly command: readonly string[];
+  /** For that release. */
+  readonly releaseFlags: readonly string[];
   /** `HOST:PORT/PATH` of a registry that the user started, in place of ours. */
   readonly registry?: string | undefined;
 }
@@ -31,9 +33,10 @@ export function runInSandbox(system: System, options: SandboxOptions): Promise<n
   return withTempFolder('sandbox', async (temporary) => {
     const folder = await realpath(temporary);
     const root = (await findGitRoot(options.cwd)) ?? options.cwd;
-    const copy = await copyRepository(withoutGitOverrides(system), root, folder);
+    const { copy, hasTags } = await copyRepository(withoutGitOverrides(system), root, folder);
     const cwd = join(copy, relative(root, options.cwd));
     await mkdir(cwd, { recursive: true });
+    const [program = '', ...args] = commandOf(options, hasTags);
     return withServices(system, folder, givenRegistry, async ({ sandbox, env: serviceEnv }) => {
       const env = {
         ...withoutCredentials(system.env),
@@ -46,9 +49,15 @@ export function runInSandbox(system: System, options: SandboxOptions): Promise<n
         PWD: cwd,
       };
       system.report.note(`sandbox: registry ${sandbox.registry}, with a throwaway origin and Sigstore`);
-      return (await system.run(options.program, options.args, { cwd, env, inherit: true, mayFail: true })).exitCode;
+      return (await system.run(program, args, { cwd, env, inherit: true, mayFail: true })).exitCode;
     });
   });
+}
+
+/** Whoever has never released may have no Conventional Commit yet, and still wants to see a release. */
+function commandOf({ command, releaseFlags }: SandboxOptions, hasTags: boolean): readonly string[] {
+  if (command.length > 0) return command;
+  return ['goldseal', 'release', ...(hasTags ? [] : ['--bump', 'patch']), ...releaseFlags];
 }
 
 /** Under a git hook, GIT_DIR and the like would point our git commands at the real repository. */

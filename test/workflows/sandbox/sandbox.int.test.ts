@@ -95,6 +95,15 @@ describe('the sandbox', () => {
     expect(readFileSync(join(repo.folder, 'sub/kept'), 'utf8')).toBe('new');
   });
 
+  it('rehearses a first release where no commit asks for one, but not a later one', async () => {
+    const repo = createRepo();
+    repo.commit('Initial import', { a: '' });
+    const rehearse = async () => (await goldseal(['sandbox', '--json'], { cwd: repo.folder })).json().units;
+    expect(await rehearse()).toMatchObject([{ status: 'released', version: '1.0.0' }]);
+    repo.git('tag', 'v1.0.0');
+    expect(await rehearse()).toMatchObject([{ status: 'unchanged' }]);
+  });
+
   it('keeps credentials out, and lets other variables in', async () => {
     const names = [
       'GITLAB_TOKEN',
