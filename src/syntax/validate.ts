@@ -54,6 +54,7 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType): { path: Path; mes
     return { path: [...path, key], message, hint: suggest(key, keysAt(schema, path)) };
   }
   if (issue.code !== 'custom' && issue.input === undefined && name) return { path, message: `${name} is missing` };
+  if (issue.input === null && name) return { path, message: `${name} has no value` };
   const problem = issue.message
     .replace(/^Invalid (input|option): /, '')
     .replace(/^Invalid input$/, 'wrong kind of value');

@@ -20,7 +20,9 @@ const MOST_MENDED = 50;
 const MOST_ALIASES = 10_000;
 
 /** Custom tags such as `!reference` stay on their nodes, unresolved. */
-export function parseYaml(text: string, name: string, options: YamlOptions = {}): YamlFile {
+export function parseYaml(written: string, name: string, options: YamlOptions = {}): YamlFile {
+  // YAML lets CR alone end a line. The library does not, and would take such a file for its first comment.
+  const text = written.replace(/\r(?!\n)/g, '\n');
   const lineAt = lineFinder(text);
   const invalid = (message: string, offset: number) =>
     new UsageError('YAML_INVALID', message, { where: `${name}:${lineAt(offset)}` });

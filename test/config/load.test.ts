@@ -15,6 +15,7 @@ describe('mistakes', () => {
     ['images:\n  app:\n    path: ../other\n', 3, /inside the repository/],
     ['images:\n  app:\n    secrets: {npm: hunter2}\n', 3, /never the value/],
     ['images:\n  app:\n    args: [a]\n', 3, /images.app.args: expected/],
+    ['images:\n  app:\n    target:\n', 3, /images.app.target has no value/],
     ['registry: https://r.example.com\n', 1, /is not a registry/],
     ['registry: a.example.com\nregistry: b.example.com\n', 2, /unique/],
     ['registry: a.example.com\n---\nimages: {}\n', 2, /one YAML document/],
@@ -62,6 +63,10 @@ describe('the registry', () => {
     const loading = load('registry: a.example.com', { GOLDSEAL_REGISTRY: 'b.example.com' });
     await expect(loading).rejects.toMatchObject({ code: 'CONFIG_CONFLICT' });
   });
+});
+
+it('reads lines that end in CR alone', async () => {
+  expect((await load('# ours\rregistry: a.example.com\r')).config.registry).toBe('a.example.com');
 });
 
 it('keeps numbers as they were written', async () => {

@@ -26,7 +26,7 @@ export function loadSuites(paths: readonly string[], folder: string): Promise<Su
 
 export function parseSuite(text: string, name: string, folder: string): Suite {
   const isJson = /\.json$/i.test(name);
-  const file = parseYaml(text.replace(/\r\n?/g, '\n'), name, { allowDuplicateKeys: isJson });
+  const file = parseYaml(text, name, { allowDuplicateKeys: isJson });
   const [document, second] = file.documents.filter(({ contents }) => contents !== null && !isNull(contents));
   if (!document) throw new UsageError('TESTS_INVALID', 'the file is empty', { where: name });
   if (second) {
