@@ -19,7 +19,8 @@ class StepFailed extends Error {
 export function step(program, args, options = {}) {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { cwd: projectDir, stdio: 'inherit', ...options });
-    const forward = (signal) => child.kill(signal);
+    // A terminal sends the program its own SIGINT, and a second one would cut its clean-up short.
+    const forward = () => child.kill('SIGTERM');
     process.on('SIGINT', forward).on('SIGTERM', forward);
     child.on('error', reject);
     child.on('close', (code, signal) => {
