@@ -4,9 +4,11 @@ import { dirname, join } from 'node:path';
 import { afterAll } from 'vitest';
 
 const made = [];
-afterAll(() => {
+afterAll(removeTempFolders);
+
+export function removeTempFolders() {
   for (const folder of made.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-});
+}
 
 /** A folder holding `files` (path to content), which is removed when the test file ends. */
 export function tempFolder(files = {}) {
